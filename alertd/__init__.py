@@ -3,18 +3,18 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from alertd.errors import AlertdError, ConfigError, QueryError, UsageError
-from alertd.item import Item
+from alertd.base.errors import AlertdError, ConfigError, QueryError, UsageError
+from alertd.domain.item import Item
 
 if TYPE_CHECKING:
-    from alertd.app import Alertd
-    from alertd.decision import Decision
+    from alertd.app.alertd import Alertd
+    from alertd.domain.decision import Decision
     from alertd.query.matcher import Matcher
 
 __all__ = ["Alertd", "AlertdError", "ConfigError", "Decision", "Item", "Matcher", "QueryError", "UsageError"]
 
 # Loaded on first use, so that a quick command does not pay for NumPy.
-_HOMES = {"Alertd": "alertd.app", "Decision": "alertd.decision", "Matcher": "alertd.query.matcher"}
+_HOMES = {"Alertd": "alertd.app.alertd", "Decision": "alertd.domain.decision", "Matcher": "alertd.query.matcher"}
 
 
 def __getattr__(name: str) -> Any:

@@ -10,17 +10,17 @@ from datetime import UTC, datetime, timedelta
 from apscheduler.executors.pool import ThreadPoolExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
 
-from alertd import runtime
-from alertd.addresses import is_loopback
-from alertd.app import Alertd
+from alertd.app.alertd import Alertd
+from alertd.app.mail_votes import collect_votes
+from alertd.app.retention import prune
+from alertd.app.sign_in import sign_in_link
+from alertd.base import runtime
+from alertd.base.addresses import is_loopback
+from alertd.base.errors import AlertdError
 from alertd.config.values import split_listen
-from alertd.errors import AlertdError
-from alertd.mail_votes import collect_votes
 from alertd.polling.idle import IdleWatchers
-from alertd.roster import Source
-from alertd.upkeep import prune
 from alertd.web.server import WebServer
-from alertd.web.sign_in import sign_in_link
+from alertd.workspace.roster import Source
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +57,7 @@ class Daemon:
             self._greet()
             self._tick(lambda: self._reload(watchers))
             self._tick(app.poller.poll_due, OVERLAPPING_TICKS)
-            self._tick(app.courier.send_due, OVERLAPPING_TICKS)
+            self._tick(app.sender.send_due, OVERLAPPING_TICKS)
             self._tick(self._chores)
             self._scheduler.start()
             running.callback(self._scheduler.shutdown)

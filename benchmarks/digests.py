@@ -79,7 +79,7 @@ def opened(port, queries_by_user):
     with tempfile.TemporaryDirectory() as folder:
         (config := Path(folder) / "config.toml").write_text("\n".join(lines), encoding="utf-8")
         with Alertd.open(config) as app:
-            app.courier.send_due()
+            app.sender.send_due()
             yield app
 
 
@@ -99,7 +99,7 @@ def many_digests(items, users, busy_topics, port, sizes):
         app.ingest(items, "wire")
         sizes.value = 0
         alerts, started, cpu = sum(waiting_alerts(app).values()), time.perf_counter(), time.process_time()
-        sent = len(app.courier.send_due().delivered)
+        sent = len(app.sender.send_due().delivered)
         seconds, cpu = time.perf_counter() - started, time.process_time() - cpu
         return {
             "topics": users * TOPICS_PER_USER,
@@ -108,7 +108,7 @@ def many_digests(items, users, busy_topics, port, sizes):
             "kilobytes_per_digest": round(sizes.value / sent / 1000),
             "digests_per_second": round(sent / seconds),
             "digests_per_cpu_second": round(sent / cpu),
-            "idle_tick_ms": round(1000 * statistics.median(timed(app.courier.send_due) for _ in range(200)), 3),
+            "idle_tick_ms": round(1000 * statistics.median(timed(app.sender.send_due) for _ in range(200)), 3),
         }
 
 
@@ -116,7 +116,7 @@ def one_large_digest(items, port):
     with opened(port, [["said OR vs OR the"]]) as app:
         first = app.ingest(items, "wire")[0]
         alerts, waits = sum(waiting_alerts(app).values()), []
-        sender = threading.Thread(target=app.courier.send_due)
+        sender = threading.Thread(target=app.sender.send_due)
         started, cpu = time.perf_counter(), time.process_time()
         sender.start()
         while sender.is_alive():

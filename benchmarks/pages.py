@@ -26,9 +26,9 @@ from corpus import Vocabulary, endless, read_items
 from search import HARD_SHAPES
 
 from alertd import Alertd, Item
+from alertd.app.sign_in import sign_in_link
 from alertd.store import atom_feeds, digests, items, listings
 from alertd.web.server import WebServer
-from alertd.web.sign_in import sign_in_link
 
 DAYS, MAILED, SOURCES, TRAINED, VOTES = 90, 2, 50, 5, 200
 PAGE_MS, QUERY_MS = 100, 300
@@ -52,7 +52,7 @@ def fill(app: Alertd, corpus: Sequence[Item], wanted: int) -> None:
             app.ingest(islice(stream, per_day), f"s{day % SOURCES}")
             if day == DAYS - 3:
                 train(app)
-            app.courier.send_now() if day >= DAYS - MAILED else file_digest(app)
+            app.sender.send_now() if day >= DAYS - MAILED else file_digest(app)
 
 
 def file_digest(app: Alertd) -> None:

@@ -18,7 +18,7 @@ from corpus import endless, make_queries, read_items
 from organisation import teach, write_config
 
 from alertd import Alertd
-from alertd.config.edit import editing
+from alertd.app.edit_config import editing
 
 TAUGHT_ON = 10_000
 MEASURED = 3000

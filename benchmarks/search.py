@@ -15,10 +15,12 @@ from pathlib import Path
 from corpus import SHAPES, Vocabulary, endless, read_items
 
 from alertd import Alertd, Item
-from alertd.batch import Batch, StoredItem
+from alertd.domain.item import StoredItem
 from alertd.polling.admission import BATCH_SIZE
-from alertd.search import index_items, search
 from alertd.store import items
+from alertd.text.batch import Batch
+from alertd.workspace.indexing import Indexer
+from alertd.workspace.search import search
 
 CONFIG = '[sources.wire]\n[users.ana]\nemail = "ana@example.org"\n[users.ana.topics.gold]\nquery = "gold"\n'
 HARD_SHAPES = [
@@ -49,7 +51,7 @@ def fill(app: Alertd, stream: Iterator[Item], wanted: int) -> dict:
         with app.db.write():
             items.add(app.db, batch.stored)
         started = time.process_time()
-        write = index_items(app.db, batch)
+        write = Indexer(app.db).prepare(batch)
         with app.db.write():
             write()
         seconds, added = seconds + time.process_time() - started, added + len(batch.stored)

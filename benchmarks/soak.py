@@ -27,8 +27,8 @@ from corpus import endless, make_queries, read_items
 from organisation import percentile, teach, write_config
 
 from alertd import Alertd
+from alertd.base.logs import clean
 from alertd.delivery.links import Links
-from alertd.logs import clean
 
 FEED_LENGTH = 10
 IDLE_SECONDS = 60

@@ -14,8 +14,7 @@ from collections import Counter
 from datetime import UTC, datetime
 from pathlib import Path
 
-from alertd.batch import StoredItem
-from alertd.item import Item
+from alertd.domain.item import Item, StoredItem
 from alertd.learning.stories import group
 from alertd.learning.story_sketch import sketch
 

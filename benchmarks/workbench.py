@@ -27,13 +27,13 @@ from click.testing import CliRunner
 from filtering import ROUND, Reader, load_stream, new_readers, read_round, write_config
 
 from alertd import Alertd, Item, Matcher
+from alertd.app.edit_config import editing
+from alertd.base.errors import UsageError
 from alertd.cli import main as alertd
-from alertd.config.edit import editing
-from alertd.errors import UsageError
-from alertd.roster import Topic
+from alertd.learning.classifiers.spec import PARAMETERS, WORD_OPTIONS
 from alertd.store import items as stored_items
-from alertd.workbench.spec import PARAMETERS, WORD_OPTIONS
 from alertd.workbench.suggest import Adviser, Suggestion
+from alertd.workspace.roster import Topic
 
 CORPORA = {"enron1": [], "lingspam": [], "reuters21578": [], "20newsgroups": [], "ttc3600_tr": ["--folds", "10"]}
 COMPARED = ("lingspam", "enron1", "ttc3600_tr", "ohsumed")

@@ -10,6 +10,8 @@ from hypothesis import HealthCheck, settings
 from alertd import Alertd
 from alertd.cli import main
 
+pytest_plugins = [f"tests.support.{name}" for name in ("dovecot", "feed_fixtures", "mail_fixtures", "newsroom")]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("seeded")
 

@@ -13,9 +13,9 @@ from typing import Any
 
 import click
 
+from alertd.base.errors import AlertdError, ConfigError, QueryError, UsageError
+from alertd.base.logs import set_up_logging
 from alertd.cli.output import clean
-from alertd.errors import AlertdError, ConfigError, QueryError, UsageError
-from alertd.logs import set_up_logging
 
 # Each command's module, which is imported only when the command is needed.
 COMMANDS = {
@@ -32,9 +32,9 @@ COMMANDS = {
     "preview": "reading",
     "why": "reading",
     "login": "reading",
-    "add": "moving",
-    "import": "moving",
-    "export": "moving",
+    "add": "import_export",
+    "import": "import_export",
+    "export": "import_export",
     "backup": "upkeep",
     "forget": "upkeep",
     "evaluate": "workbench",

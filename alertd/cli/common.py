@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from alertd.app import Alertd
+    from alertd.app.alertd import Alertd
 
 json_option = click.option(
     "--json",
@@ -23,6 +23,6 @@ def config_path() -> Path:
 
 def open_app() -> "Alertd":
     """Closed when the command ends."""
-    from alertd.app import Alertd
+    from alertd.app.alertd import Alertd
 
     return click.get_current_context().with_resource(Alertd.open(config_path()))

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from alertd.logs import clean as clean
+from alertd.base.logs import clean as clean
 
 
 def print_json(rows: Iterable[Mapping[str, Any]]) -> None:

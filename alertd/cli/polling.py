@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 
 import click
 
+from alertd.base.errors import UsageError
+from alertd.base.runtime import switch_threads_often
+from alertd.base.wording import counted
 from alertd.cli.common import json_option, open_app
 from alertd.cli.output import clean, print_json, progress
-from alertd.errors import UsageError
-from alertd.runtime import switch_threads_often
-from alertd.wording import counted
 
 if TYPE_CHECKING:
-    from alertd.app import Alertd
-    from alertd.roster import Source
+    from alertd.app.alertd import Alertd
+    from alertd.workspace.roster import Source
 
 
 @click.command()
@@ -42,7 +42,7 @@ def poll(sources: Sequence[str], as_json: bool) -> None:
 
 
 def _all_but_gone(app: "Alertd") -> list["Source"]:
-    from alertd.polling.health import source_health
+    from alertd.workspace.source_health import source_health
 
     healths = source_health(app)
     for health in healths:

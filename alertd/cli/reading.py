@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from alertd.base.errors import UsageError
 from alertd.cli.common import json_option, open_app
 from alertd.cli.output import clean, print_json, print_table
-from alertd.errors import UsageError
 
 if TYPE_CHECKING:
-    from alertd.batch import StoredItem
-    from alertd.preview import Change, Preview
-    from alertd.roster import Roster, Topic, User
+    from alertd.app.preview import Change, Preview
+    from alertd.domain.item import StoredItem
+    from alertd.workspace.roster import Roster, Topic, User
 
 
 # A query may start with a minus.
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 @json_option
 def preview(query: str, user: str | None, topic: str | None, language: str | None, limit: int, as_json: bool) -> None:
     """Try a query on the stored items."""
-    from alertd import preview as trying
+    from alertd.app import preview as trying
     from alertd.text.languages import LANGUAGES
 
     if language and language not in LANGUAGES:
@@ -41,7 +41,7 @@ def preview(query: str, user: str | None, topic: str | None, language: str | Non
 
 
 def _reader(roster: "Roster", name: str | None, topic: "Topic | None") -> "User":
-    from alertd.roster import User
+    from alertd.workspace.roster import User
 
     if topic and name not in (None, topic.user.name):
         raise UsageError(f"{topic.path} is not a topic of {name}")
@@ -66,7 +66,7 @@ def _described(stored: "StoredItem") -> dict[str, Any]:
 
 
 def _print_preview(result: "Preview", limit: int) -> None:
-    from alertd.preview import rounded
+    from alertd.app.preview import rounded
 
     found = result.found
     click.echo(clean(f"Read as: {result.rule.reading()}"))
@@ -98,7 +98,7 @@ def _print_items(stored: Sequence["StoredItem"]) -> None:
 @json_option
 def why(topic: str, item_or_url: str, as_json: bool) -> None:
     """Explain why an item did or did not reach USER/TOPIC."""
-    from alertd.explain import NEVER_FETCHED, explain, find_items
+    from alertd.app.explain import NEVER_FETCHED, explain, find_items
 
     app = open_app()
     found = app.roster.topic_at(topic)
@@ -123,7 +123,7 @@ def why(topic: str, item_or_url: str, as_json: bool) -> None:
 @json_option
 def login(user: str, as_json: bool) -> None:
     """Print a link that signs USER in to the site. It works once, and not for long."""
-    from alertd.web.sign_in import LINK_MINUTES, sign_in_link
+    from alertd.app.sign_in import LINK_MINUTES, sign_in_link
 
     app = open_app()
     link = sign_in_link(app, app.roster.user(user))

@@ -9,8 +9,8 @@ from alertd.cli.common import json_option, open_app
 from alertd.cli.output import clean, print_json, print_table
 
 if TYPE_CHECKING:
-    from alertd.app import Alertd
-    from alertd.roster import Topic
+    from alertd.app.alertd import Alertd
+    from alertd.workspace.roster import Topic
 
 VOTES = {"yes": True, "no": False, "clear": None}
 

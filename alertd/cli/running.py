@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 import click
 
+from alertd.base.errors import AlertdError
 from alertd.cli.common import open_app
-from alertd.errors import AlertdError
 
 if TYPE_CHECKING:
-    from alertd.app import Alertd
+    from alertd.app.alertd import Alertd
 
 log = logging.getLogger(__name__)
 
@@ -29,11 +29,11 @@ def run(once: bool) -> None:
 
 
 def _do_what_is_due(app: "Alertd") -> bool:
-    from alertd.upkeep import prune
+    from alertd.app.retention import prune
 
     fine = True
     if app.roster.settings.mail_votes:
-        from alertd.mail_votes import collect_votes
+        from alertd.app.mail_votes import collect_votes
 
         try:
             collect_votes(app)
@@ -41,6 +41,6 @@ def _do_what_is_due(app: "Alertd") -> bool:
             log.error("mail_votes: %s", error)
             fine = False
     fine &= not any(result.error for result in app.poller.poll_due())
-    fine &= not app.courier.send_due().failures
+    fine &= not app.sender.send_due().failures
     prune(app, time.time())
     return fine

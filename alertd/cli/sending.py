@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 @json_option
 def send(dry_run: bool, as_json: bool) -> None:
     """Send waiting alerts now, and retry the outbox."""
-    report = open_app().courier.send_now(dry_run)
+    report = open_app().sender.send_now(dry_run)
     if as_json:
         print_json({"status": "delivered", **asdict(row)} for row in report.delivered)
         print_json({"status": "failed", **asdict(row)} for row in report.failures)

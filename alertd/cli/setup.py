@@ -7,11 +7,11 @@ from pathlib import Path
 
 import click
 
+from alertd.base.errors import UsageError
+from alertd.base.files import shipped, write_atomically
+from alertd.base.wording import counted
 from alertd.cli.common import config_path, json_option, open_app
 from alertd.cli.output import clean, print_json
-from alertd.disk import shipped, write_atomically
-from alertd.errors import UsageError
-from alertd.wording import counted
 
 SAMPLES = Path("examples/samples")
 _MARKS = {True: click.style("ok    ", fg="green"), False: click.style("FAILED", fg="red"), None: "later "}
@@ -43,7 +43,7 @@ def init(as_json: bool) -> None:
 @json_option
 def check(online: bool, as_json: bool) -> None:
     """Validate the config, its queries and its secrets."""
-    from alertd import checks
+    from alertd.app import check as checks
     from alertd.config.loading import load_config
 
     config = load_config(config_path())

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from alertd.base.wording import counted, distance
 from alertd.cli.common import json_option, open_app
 from alertd.cli.output import clean, print_json, print_table
-from alertd.wording import counted, distance
 
 if TYPE_CHECKING:
-    from alertd.app import Alertd
-    from alertd.deciding.report import Outcome
+    from alertd.app.alertd import Alertd
+    from alertd.deciding.report_card import VotedDecisions
 
 Row = dict[str, Any]
 
@@ -39,8 +39,8 @@ def status(as_json: bool) -> None:
 
 
 def _sources(app: "Alertd") -> list[Row]:
-    from alertd.polling.health import source_health
     from alertd.polling.mail_health import mailbox_warnings
+    from alertd.workspace.source_health import source_health
 
     times = "last_poll", "last_success", "last_new", "next_poll", "failing_since"
     warnings = mailbox_warnings(app, list(app.roster.sources.values()))
@@ -53,7 +53,7 @@ def _sources(app: "Alertd") -> list[Row]:
 
 
 def _topics(app: "Alertd") -> list[Row]:
-    from alertd.deciding.report import report_card
+    from alertd.deciding.report_card import report_card
     from alertd.delivery.overview import next_digest, waiting_alerts
 
     waiting, rows = waiting_alerts(app), []
@@ -75,7 +75,7 @@ def _topics(app: "Alertd") -> list[Row]:
     return rows
 
 
-def _outcome(outcome: "Outcome") -> Row:
+def _outcome(outcome: "VotedDecisions") -> Row:
     """Not `asdict`, whose copying takes longer than the queries."""
     return {"items": outcome.items, "voted": outcome.voted, "relevant": outcome.relevant}
 

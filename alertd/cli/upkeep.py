@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
+from alertd.base.wording import counted
 from alertd.cli.common import json_option, open_app
 from alertd.cli.output import print_json
-from alertd.wording import counted
 
 
 @click.command()
@@ -15,7 +15,7 @@ from alertd.wording import counted
 @json_option
 def backup(path: Path, as_json: bool) -> None:
     """Copy the live database and signing key into the folder PATH."""
-    from alertd.upkeep import back_up
+    from alertd.app.backup import back_up
 
     database, key = back_up(open_app(), path)
     if as_json:
@@ -30,15 +30,16 @@ def backup(path: Path, as_json: bool) -> None:
 @json_option
 def forget(who: str, yes: bool, as_json: bool) -> None:
     """Erase the votes and history of a user or a topic."""
-    from alertd import upkeep
+    from alertd.app.forget import forget as erase
+    from alertd.app.forget import plan_forgetting
 
     app = open_app()
-    plan = upkeep.plan_forgetting(app, who)
+    plan = plan_forgetting(app, who)
     what = f"{who}: {counted(len(plan.topic_ids), 'topic')} with {counted(plan.votes, 'vote')}"
     if sys.stdin.isatty() and not yes:
         click.confirm(f"Erase {what}, for good?", abort=True)
     listed = set(plan.user_ids) & set(app.roster.users) or set(plan.topic_ids) & set(app.roster.topics)
-    upkeep.forget(app, plan)
+    erase(app, plan)
     if as_json:
         print_json([{"forgot": who, "topics": len(plan.topic_ids), "votes": plan.votes}])
     else:

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from alertd.base.errors import UsageError
 from alertd.cli import workbench_tables as tables
 from alertd.cli.common import json_option, open_app
 from alertd.cli.output import print_json, progress
-from alertd.errors import UsageError
+from alertd.learning.classifiers.spec import AUTO, PARAMETERS, RULE, WORD_OPTIONS, FeatureOptions, Setup, parse_setup
 from alertd.text.languages import LANGUAGES
-from alertd.workbench.spec import AUTO, PARAMETERS, RULE, WORD_OPTIONS, FeatureOptions, Setup, parse_setup
 
 if TYPE_CHECKING:
-    from alertd.workbench.corpus import Parts
+    from alertd.learning.classifiers.corpus import Parts
     from alertd.workbench.subject import Subject
 
 _FILE_ENDINGS = (".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".txt", ".gz")
@@ -72,7 +72,7 @@ def _is_file(target: str) -> bool:
 
 
 def _open(target: str, given: dict[str, Any]) -> tuple["Subject", list["Parts"]]:
-    from alertd.workbench.corpus import divide
+    from alertd.learning.classifiers.corpus import divide
 
     test_size, folds, seed = given["test_size"], given["folds"], given["seed"]
     if test_size and folds:
@@ -131,7 +131,7 @@ def evaluate(target: str, classifiers: Sequence[str], report: Path | None, as_js
 @click.option("--apply", is_flag=True, help="Write the best into the topic, if it beats auto by more than chance.")
 def tune(target: str, classifiers: Sequence[str], apply: bool, as_json: bool, **given: Any) -> None:
     """Search for a better classifier than auto."""
-    from alertd.config.edit import editing
+    from alertd.app.edit_config import editing
     from alertd.workbench import evaluation, tuning
 
     if apply and _is_file(target):

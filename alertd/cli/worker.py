@@ -2,8 +2,8 @@
 
 import click
 
+from alertd.base.errors import ConfigError
 from alertd.cli.common import config_path
-from alertd.errors import ConfigError
 
 
 @click.command()

@@ -1,20 +1,17 @@
-"""Edits to the config files. They keep comments, are checked before they are written, and take effect at once."""
+"""Changes keys in the config files, keeping their comments and line endings."""
 
 import codecs
 import os
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from alertd.base.errors import ConfigError
+from alertd.base.files import write_atomically
 from alertd.config import files
 from alertd.config.document import Document, Key
-from alertd.config.loading import Config, load_config
-from alertd.disk import write_atomically
-from alertd.errors import ConfigError
-from alertd.store.names import known_queries
-from alertd.workspace import Workspace
+from alertd.config.loading import Config
 
 
 class Edit:
@@ -75,30 +72,13 @@ class Edit:
         return self._documents[path]
 
 
-@contextmanager
-def editing(workspace: Workspace) -> Iterator[Edit]:
-    """Nothing is written if the block raises, or if the result would be a wrong config (a ConfigError)."""
-    with workspace.lock("config"):
-        # A change on disk goes first, so that a `was` in it is applied before this edit can replace it.
-        workspace.reload()
-        if workspace.config_error:
-            raise workspace.config_error.with_traceback(None)
-        config = workspace.roster.config
-        edit = Edit(config)
-        yield edit
-        if drafts := edit.drafts():
-            load_config(config.path, config, drafts).check_queries(trusted=known_queries(workspace.db))
-            _write(config, drafts)
-            workspace.reload()
-
-
 def is_writable(path: Path) -> bool:
     """The mode counts for root too: it says what the operator wants."""
     path = path.resolve()
     return os.access(path, os.W_OK) and os.access(path.parent, os.W_OK) and bool(path.stat().st_mode & 0o222)
 
 
-def _write(config: Config, drafts: Mapping[Path, str]) -> None:
+def write_drafts(config: Config, drafts: Mapping[Path, str]) -> None:
     for file in config.files:
         if file.path in drafts and files.stamp(file.path) != file.stamp:
             raise ConfigError(f"{file.path} was changed meanwhile; try again")

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from alertd.base.errors import ConfigError
 from alertd.config.values import did_you_mean
-from alertd.errors import ConfigError
 
 MAX_BYTES = 64 << 20
 INCLUDABLE = ("sources", "users")

@@ -9,12 +9,12 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from alertd.addresses import is_loopback
+from alertd.base.addresses import is_loopback
+from alertd.base.errors import ConfigError, QueryError
 from alertd.config import files
 from alertd.config.files import ConfigFile, Key, Stamp
 from alertd.config.model import Settings, SourceSettings, TopicSettings, UserSettings
 from alertd.config.values import did_you_mean
-from alertd.errors import ConfigError, QueryError
 
 
 @dataclass(frozen=True, slots=True)

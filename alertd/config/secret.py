@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from alertd.base.errors import ConfigError
 from alertd.config.paths import resolve
-from alertd.errors import ConfigError
 
 COMMAND_SECONDS = 30
 

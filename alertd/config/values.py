@@ -14,9 +14,9 @@ from pydantic import AfterValidator, BeforeValidator, PlainValidator, Validation
 
 from alertd.config.paths import resolve
 from alertd.config.secret import Secret
-from alertd.delivery.schedule import parse_schedule
+from alertd.domain.schedule import parse_schedule
+from alertd.learning.classifiers.spec import parse_classifier
 from alertd.text.languages import LANGUAGES
-from alertd.workbench.spec import parse_classifier
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400, "y": 365 * 86400}
 _DURATION = re.compile(r"(\d{1,9}(?:\.\d+)?) ?(s|sec|second|m|min|minute|h|hr|hour|d|day|w|week|y|year)(?:(?<=\w\w)s)?")

@@ -4,15 +4,16 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from alertd.batch import Batch, StoredItem
 from alertd.deciding.groups import Assessments, outranked
 from alertd.deciding.rules import Hit, Rules
 from alertd.deciding.sentences import Sentences, SentenceVectors
-from alertd.decision import Assessment, Ruling
+from alertd.domain.decision import Assessment, Ruling
+from alertd.domain.item import StoredItem
 from alertd.query.rule import Rule
-from alertd.roster import Roster, Topic
 from alertd.store import sentence_vectors, tallies, votes
-from alertd.workspace import Workspace
+from alertd.text.batch import Batch
+from alertd.workspace.roster import Roster, Topic
+from alertd.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from alertd.deciding.learner import Learner

@@ -10,20 +10,20 @@ import numpy as np
 
 from alertd.deciding.sentences import Sentences
 from alertd.deciding.streams import Stream
-from alertd.item import Item
+from alertd.domain.item import Item
 from alertd.learning.encoding import Encoding
 from alertd.learning.examples import MOST_BACKGROUND, MOST_HITS, MOST_VOTES, Cues, Examples, Vector, unstacked
 from alertd.learning.features import MOST_CHARACTERS, title_stems, vectorize
 from alertd.query.matcher import Matcher
 from alertd.query.rule import Rule
-from alertd.roster import Topic
-from alertd.search import search
 from alertd.store import samples, votes
 from alertd.store.models import StoredModel
 from alertd.store.votes import Vote
 from alertd.text.ragged import Ints
 from alertd.text.tokens import tokenize
-from alertd.workspace import Workspace
+from alertd.workspace.roster import Topic
+from alertd.workspace.search import search
+from alertd.workspace.workspace import Workspace
 
 _REMEMBERED_VECTORS = 8000
 _REMEMBERED_VOTES = 50_000
@@ -56,7 +56,7 @@ class Gatherer:
         self, topic: Topic, cast: Sequence[Vote], encoding: Encoding, last_id: int, earlier: StoredModel | None
     ) -> Gathered:
         """`earlier` is a model of the same query, whose hits need not be searched for again."""
-        stream = self._stream(last_id, topic.user.private_sources - topic.user.own_sources, topic.sources)
+        stream = self._stream(last_id, topic.user.hidden_sources, topic.sources)
         hit_sources, known_from = self._hits(topic, stream, last_id, earlier)
         hit_ids, voted_ids = np.array(sorted(hit_sources), np.int64), [vote.stored.id for vote in cast]
         recent = stream.ids[stream.ids >= known_from]

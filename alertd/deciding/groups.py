@@ -4,11 +4,11 @@ from collections import defaultdict
 from dataclasses import replace
 from functools import lru_cache
 
-from alertd.batch import Batch
-from alertd.decision import Assessment
-from alertd.item import Item
+from alertd.domain.decision import Assessment
+from alertd.domain.item import Item
 from alertd.query.rule import Rule
-from alertd.roster import Roster, Topic
+from alertd.text.batch import Batch
+from alertd.workspace.roster import Roster, Topic
 
 Assessments = dict[tuple[int, int], Assessment]  # by the item's row in its batch, and the topic's id
 

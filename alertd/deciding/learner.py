@@ -4,19 +4,20 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
-from alertd.batch import Batch, StoredItem
 from alertd.deciding.scoring import Juries, Jury, Reading
 from alertd.deciding.sentences import Sentences
 from alertd.deciding.streams import is_outgrown
 from alertd.deciding.trainer import Trainer
-from alertd.decision import Assessment
+from alertd.domain.decision import Assessment
+from alertd.domain.item import StoredItem
 from alertd.learning.features import MOST_CHARACTERS
 from alertd.learning.model import fit_model
 from alertd.learning.reasons import Wording
-from alertd.roster import Roster, Topic
 from alertd.store import items, samples, sentence_vectors, votes
+from alertd.text.batch import Batch
 from alertd.text.tokens import tokenize
-from alertd.workspace import Workspace
+from alertd.workspace.roster import Roster, Topic
+from alertd.workspace.workspace import Workspace
 
 _ITEMS_PER_RENEWAL = 500
 _SECONDS_PER_RENEWAL = 10

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from alertd.batch import Batch
 from alertd.query.matcher import Matcher
-from alertd.roster import Roster, Topic
+from alertd.text.batch import Batch
+from alertd.workspace.roster import Roster, Topic
 
 Hit = tuple[Topic, int]  # and the item's row in its batch
 _Askers = dict[str, list[tuple[Topic, bool]]]  # by query: the topics, and whether it is their `always`

@@ -7,18 +7,18 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from alertd.batch import Batch
 from alertd.deciding.groups import Assessments
 from alertd.deciding.rules import Hit
 from alertd.deciding.sentences import SentenceVectors
 from alertd.deciding.trainer import Fitted, one_thread
-from alertd.decision import Assessment, Verdict
+from alertd.domain.decision import Assessment, Verdict
 from alertd.learning.encoding import Encoding
 from alertd.learning.features import Flags, Floats, title_stems, vectorize
 from alertd.learning.panel import Panel
 from alertd.learning.reasons import Wording
-from alertd.roster import Topic
+from alertd.text.batch import Batch
 from alertd.text.ragged import Ints
+from alertd.workspace.roster import Topic
 
 _CELLS_AT_ONCE = 250_000  # items times models
 _MOST_RECENT = 64

@@ -7,10 +7,10 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from alertd.errors import AlertdError
-from alertd.item import Item
+from alertd.base.errors import AlertdError
+from alertd.domain.item import Item
 from alertd.store import sentence_vectors
-from alertd.workspace import Workspace
+from alertd.workspace.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +36,7 @@ class Sentences:
         """Empty if the model fails."""
         if not model or not items:
             return {}
-        from alertd.jobs.vectors import embed_with_jobs
+        from alertd.deciding.vectors import embed_with_jobs
 
         folder = self._workspace.roster.config.path.parent / model
         texts = [f"{item.title}\n{item.text[:_MOST_CHARACTERS]}".strip()[:_MOST_CHARACTERS] for item in items.values()]

@@ -7,11 +7,11 @@ from scipy.sparse import csr_array, vstack
 from alertd.deciding.streams import Stream, is_outgrown
 from alertd.learning.features import MOST_CHARACTERS, vectorize
 from alertd.learning.space import Space, fit_space
-from alertd.roster import Topic
 from alertd.store import models, samples
 from alertd.store.models import Origin
 from alertd.text.tokens import tokenize
-from alertd.workspace import Workspace
+from alertd.workspace.roster import Topic
+from alertd.workspace.workspace import Workspace
 
 _FEWEST_ITEMS = 200
 _ITEMS_AT_ONCE = 500
@@ -31,15 +31,15 @@ class Spaces:
     def current(self, topic: Topic, last_id: int, now: float) -> tuple[int, Origin] | None:
         """Fits a new one if need be, which takes about a second."""
         newest = models.newest_space(self._workspace.db, topic.language)
-        if newest and not newest[1].is_open_to(topic.user):
+        if newest and not newest[1].avoids(topic.user.hidden_sources):
             newest = None
         if (newest is None or is_outgrown(newest[1], last_id, now)) and last_id != self._failed.get(topic.language):
             newest = self._fit(topic.language, last_id, now) or newest
-        return newest if newest and newest[1].is_open_to(topic.user) else None
+        return newest if newest and newest[1].avoids(topic.user.hidden_sources) else None
 
     def _fit(self, language: str, last_id: int, now: float) -> tuple[int, Origin] | None:
         db, users = self._workspace.db, self._workspace.roster.users.values()
-        hidden = frozenset[int]().union(*(user.private_sources - user.own_sources for user in users))
+        hidden = frozenset[int]().union(*(user.hidden_sources for user in users))
         stream = Stream.read(db, last_id, hidden, None)
         space = fit_space(self._vectors(stream.ids.tolist(), language)) if len(stream.ids) >= _FEWEST_ITEMS else None
         if space is None:

@@ -17,11 +17,11 @@ from alertd.learning.encoding import Encoding
 from alertd.learning.examples import Cues, Examples
 from alertd.learning.model import Model, fit_model
 from alertd.query.rule import Rule
-from alertd.roster import Topic
 from alertd.store import items, models
 from alertd.store.models import Origin, StoredModel
 from alertd.store.votes import Vote
-from alertd.workspace import Workspace
+from alertd.workspace.roster import Topic
+from alertd.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from alertd.deciding.gathering import Gathered, Gatherer
@@ -170,7 +170,7 @@ def fit_topic(topic: Topic, examples: Examples) -> Model:
     """With the topic's own classifier as its ranker."""
     if topic.classifier == "auto":
         return fit_model(examples)
-    from alertd.workbench.rankers import fit_ranker
+    from alertd.learning.classifiers.rankers import fit_ranker
 
     try:
         return fit_model(examples, lambda *training: fit_ranker(topic.classifier, *training).scores)
@@ -185,4 +185,4 @@ def _settings(topic: Topic) -> str:
 
 
 def _suits(stored: StoredModel, topic: Topic) -> bool:
-    return stored.settings == _settings(topic) and stored.origin.is_open_to(topic.user)
+    return stored.settings == _settings(topic) and stored.origin.avoids(topic.user.hidden_sources)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 from urllib.parse import quote
 
-from alertd.workspace import Workspace
+from alertd.workspace.workspace import Workspace
 
 # Short, since a digest holds hundreds; letters and digits at both ends, so that mail readers link all of it.
 _TOKEN = re.compile(r"((?:[0-9]{1,18}-){1,3})[a-z2-7]{24}")

@@ -6,9 +6,9 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from alertd.delivery import timetable
-from alertd.roster import Topic, User
 from alertd.store import digests, due_times, meta, outbox
-from alertd.workspace import Workspace
+from alertd.workspace.roster import Topic, User
+from alertd.workspace.workspace import Workspace
 
 TEMPLATE_ERROR = "template_error"
 

@@ -4,10 +4,11 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from alertd.decision import Assessment
-from alertd.item import Item
+from alertd.base.wording import shorten
+from alertd.domain.decision import Assessment
+from alertd.domain.item import Item
 from alertd.query.rule import Rule
-from alertd.roster import Topic
+from alertd.workspace.roster import Topic
 
 MOST_WORDS = 4
 _LONGEST_WORD = 40
@@ -41,12 +42,3 @@ def _with_words(opening: str, joint: str, words: Sequence[str]) -> str:
 def for_readers(error: str) -> str:
     """Where the server keeps its files is the operator's business."""
     return _FOLDERS.sub("", error)
-
-
-def shorten(text: str, length: int) -> str:
-    """On one line, cut at a word where there is one near the end."""
-    text = " ".join(text.split())
-    if len(text) <= length:
-        return text
-    space = text.rfind(" ", length * 3 // 4, length)
-    return text[: space if space > 0 else length - 1] + "…"

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from alertd.delivery.schedule import parse_schedule
-from alertd.roster import Roster, Topic
+from alertd.domain.schedule import parse_schedule
 from alertd.store import due_times
 from alertd.store.database import Database
 from alertd.store.due_times import DueTime
+from alertd.workspace.roster import Roster, Topic
 
 PAUSED = "paused"
 

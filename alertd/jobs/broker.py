@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from celery import Celery
 from redis import Redis
 
-from alertd.errors import ConfigError
+from alertd.base.errors import ConfigError
 
 TASK = "alertd.job"
 QUEUE = "alertd"

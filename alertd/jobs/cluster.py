@@ -9,8 +9,8 @@ from uuid import uuid4
 from kombu.exceptions import OperationalError
 from redis.exceptions import AuthenticationError, RedisError
 
-from alertd.addresses import redact
-from alertd.errors import SourceError
+from alertd.base.addresses import redact
+from alertd.base.errors import SourceError
 from alertd.jobs import broker
 from alertd.jobs.functions import Json, result_of
 

@@ -7,9 +7,9 @@ from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 
-from alertd.errors import AlertdError, SourceError
-from alertd.item import Item
-from alertd.sources.marks import Marks
+from alertd.base.errors import AlertdError, SourceError
+from alertd.domain.item import Item
+from alertd.sources.fingerprints import Fingerprints
 
 Json = dict[str, Any]
 
@@ -18,29 +18,29 @@ MAX_PAGE_BYTES = 8 << 20
 
 def fetch(request: Json, cursor: Json) -> Json:
     """A feed's body, unless it is the one that the cursor knows."""
-    from alertd.sources import fetching, http
+    from alertd.sources.http import caching, client
 
     now = time.time()
-    conditions = fetching.conditions(cursor, now)
-    response = http.get(http.Request(**request, headers={"Accept": fetching.ACCEPT, **conditions}))
+    conditions = caching.conditions(cursor, now)
+    response = client.get(client.Request(**request, headers={"Accept": caching.ACCEPT, **conditions}))
     headers = response.headers
     if not (response.ok or (response.status == 304 and conditions)):
-        wait = fetching.retry_after(headers, now)
+        wait = caching.retry_after(headers, now)
         return asdict(
-            fetching.Fetched(
+            caching.Fetched(
                 cursor, url=response.url, status=response.status, refusal=response.refusal, retry_after=wait
             )
         )
-    following = fetching.next_cursor(cursor, response, now)
+    following = caching.next_cursor(cursor, response, now)
     body = None if following.get("digest") == cursor.get("digest") else pack_bytes(response.body)
     return asdict(
-        fetching.Fetched(following, body, response.url, headers.get("content-type", ""), fetching.max_age(headers))
+        caching.Fetched(following, body, response.url, headers.get("content-type", ""), caching.max_age(headers))
     )
 
 
 def parse(body: str, url: str, content_type: str) -> Json:
     """A feed's items, each with its marks."""
-    from alertd.sources.parsing import parse_feed
+    from alertd.sources.feeds.parsing import parse_feed
 
     feed = parse_feed(b64decode(body), url, content_type)
     entries = [(_pack_item(item), marks) for item, marks in zip(feed.items, feed.marks, strict=True)]
@@ -49,11 +49,11 @@ def parse(body: str, url: str, content_type: str) -> Json:
 
 def download(request: Json) -> Json:
     """The page behind an item, or why the server withheld it."""
-    from alertd.sources import fetching, http
+    from alertd.sources.http import caching, client
 
-    response = http.get(http.Request(**request, headers={"Accept": "text/html, application/xhtml+xml"}))
+    response = client.get(client.Request(**request, headers={"Accept": "text/html, application/xhtml+xml"}))
     if not response.ok:
-        wait = fetching.retry_after(response.headers, time.time())
+        wait = caching.retry_after(response.headers, time.time())
         return {"refusal": response.refusal, "retry_after": wait}
     content_type = response.headers.get("content-type", "text/html")
     if "html" not in content_type.lower():
@@ -63,7 +63,7 @@ def download(request: Json) -> Json:
 
 def extract(body: str, content_type: str) -> Json:
     try:
-        from alertd.sources.article import article_text
+        from alertd.sources.pages.article import article_text
     except ImportError:
         raise SourceError("full_text needs alertd's `fulltext` extra") from None
     return {"text": article_text(b64decode(body), content_type)}
@@ -71,7 +71,7 @@ def extract(body: str, content_type: str) -> Json:
 
 def embed(model: str, texts: list[str]) -> Json:
     """The texts' sentence vectors, one after another, as little-endian 16-bit floats."""
-    from alertd.deciding import embedding
+    from alertd.jobs import embedding
 
     return {"vectors": pack_bytes(embedding.embed(model, texts).astype("<f2").tobytes())}
 
@@ -116,9 +116,9 @@ def _pack_item(item: Item) -> list[Any]:
     return [item.url, item.title, item.text, item.author, item.tags, published, item.language, item.guid]
 
 
-def unpack_entries(feed: Json) -> dict[Marks, Item]:
+def unpack_entries(feed: Json) -> dict[Fingerprints, Item]:
     """From the result of `parse`. An entry that the feed lists twice is one."""
-    return {Marks(*marks): _unpack_item(item) for item, marks in feed["entries"]}
+    return {Fingerprints(*marks): _unpack_item(item) for item, marks in feed["entries"]}
 
 
 def _unpack_item(fields: list[Any]) -> Item:

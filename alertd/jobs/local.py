@@ -8,7 +8,7 @@ import sys
 import threading
 from contextlib import suppress
 
-from alertd.errors import SourceError
+from alertd.base.errors import SourceError
 from alertd.jobs.functions import Json, perform, result_of
 
 MAX_PROCESSES = 4

@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 from celery import signals
 from redis.exceptions import RedisError
 
-from alertd.addresses import redact
+from alertd.base.addresses import redact
 from alertd.jobs import broker
 from alertd.jobs.cluster import OUTAGE_SECONDS
 from alertd.jobs.functions import Json

@@ -1,0 +1,1 @@
+"""The arithmetic of learning. Nothing here reads or writes."""

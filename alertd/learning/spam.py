@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from alertd.item import Item
+from alertd.domain.item import Item
 from alertd.text.tokens import stem_hash, tokenize
 
 Features = NDArray[np.uint32]

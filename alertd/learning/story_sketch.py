@@ -12,8 +12,7 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from alertd.batch import StoredItem
-from alertd.item import Item
+from alertd.domain.item import Item, StoredItem
 from alertd.text.tokens import Tokens, tokenize
 from alertd.text.words import is_unspaced, stems
 

@@ -6,14 +6,14 @@ from itertools import takewhile
 from threading import Event
 from typing import TypeVar
 
-from alertd.decision import Decision
-from alertd.intake import Arrival, Intake
-from alertd.item import Item
-from alertd.roster import Source
+from alertd.deciding.intake import Arrival, Intake
+from alertd.domain.decision import Decision
+from alertd.domain.item import Item
+from alertd.sources.fingerprints import Fingerprints, hashed
 from alertd.sources.identity import identify
-from alertd.sources.marks import Marks, hashed
 from alertd.store import seen
 from alertd.store.database import Database
+from alertd.workspace.roster import Source
 
 # Items in one transaction: enough to match them efficiently, few enough that a vote never waits long.
 BATCH_SIZE = 250
@@ -28,13 +28,13 @@ class Change:
     """What is to become of one item."""
 
     item: Item
-    key: Marks | int
+    key: Fingerprints | int
     item_id: int | None = None  # None: it is new
     edited: bool = False
     spam: bool = False
 
 
-def sort_entries(db: Database, source: Source, entries: dict[Marks, Item]) -> list[Change]:
+def sort_entries(db: Database, source: Source, entries: dict[Fingerprints, Item]) -> list[Change]:
     """A feed's entries, without those that are just as they were."""
     if not entries:
         return []
@@ -94,7 +94,7 @@ class Admission:
 
         def record(ids: Sequence[int]) -> None:
             added = dict(zip(ids, new, strict=True))
-            if marks := [(id, one.key) for id, one in (added | old).items() if isinstance(one.key, Marks)]:
+            if marks := [(id, one.key) for id, one in (added | old).items() if isinstance(one.key, Fingerprints)]:
                 seen.put(self.db, self.source.id, marks)
             if keys := [(id, one.key) for id, one in added.items() if isinstance(one.key, int)]:
                 seen.put_keys(self.db, self.source.id, keys)

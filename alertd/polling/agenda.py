@@ -5,10 +5,10 @@ import threading
 import time
 from collections.abc import Collection, Sequence
 
-from alertd.polling import timing
-from alertd.polling.health import poll_states
-from alertd.roster import Roster, Source
-from alertd.workspace import Workspace
+from alertd.workspace import poll_timing
+from alertd.workspace.roster import Roster, Source
+from alertd.workspace.source_health import poll_states
+from alertd.workspace.workspace import Workspace
 
 REREAD_SECONDS = 120  # a command may have brought a due time forward
 RETRY_SECONDS = 60
@@ -34,7 +34,7 @@ class Agenda:
             if not ripe:
                 return []
             states = poll_states(self._workspace, ripe)
-            self._due |= {source.id: timing.next_poll(source, states[source.id], now) for source in ripe}
+            self._due |= {source.id: poll_timing.next_poll(source, states[source.id], now) for source in ripe}
             due = sorted((one for one in ripe if self._due[one.id] <= now), key=lambda one: self._due[one.id])
             self._in_flight.update(source.id for source in due)
             return due

@@ -8,25 +8,23 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
-from weakref import WeakKeyDictionary
 
+from alertd.base.errors import SourceError
 from alertd.config.model import Remote
 from alertd.config.paths import resolve
-from alertd.errors import SourceError
-from alertd.item import Item
+from alertd.domain.item import Item
 from alertd.jobs.functions import Json, pack_bytes, unpack_entries
-from alertd.jobs.runner import Runner, runner_for
-from alertd.polling import timing
+from alertd.jobs.runner import Runner
 from alertd.polling.pacing import SLOW_DOWN_SECONDS, Pacer, service_of
-from alertd.roster import Source
-from alertd.sources.feed import MAX_FEED_BYTES
-from alertd.sources.fetching import Cursor, Fetched, digest
-from alertd.sources.http import basic_authorization
-from alertd.sources.marks import Marks
+from alertd.sources.feeds.feed import MAX_FEED_BYTES
+from alertd.sources.fingerprints import Fingerprints
+from alertd.sources.http.caching import Cursor, Fetched, digest
+from alertd.sources.http.client import basic_authorization
 from alertd.store.sources import PollState
-from alertd.workspace import Workspace
+from alertd.workspace import poll_timing
+from alertd.workspace.roster import Source
 
-Entries = dict[Marks, Item]
+Entries = dict[Fingerprints, Item]
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,18 +46,16 @@ class FeedReader:
     pacer: Pacer
     folder: Path  # where relative paths start
 
-    @staticmethod
-    def of(workspace: Workspace) -> "FeedReader":
-        """One for each workspace, so that all its requests share the same turns."""
-        reader = FeedReader(runner_for(workspace), Pacer(workspace.stopping), workspace.roster.config.path.parent)
-        return _readers.setdefault(workspace, reader)
-
     def visit(self, source: Source, state: PollState, asked: Callable[[], None]) -> Haul:
         service = service_of(source.settings.url or "")
-        until = state.rest_until if timing.is_resting(state.rest_until, time.time()) else self.pacer.rest_until(service)
+        until = (
+            state.rest_until
+            if poll_timing.is_resting(state.rest_until, time.time())
+            else self.pacer.rest_until(service)
+        )
         if until:
             error = f"{service} asked not to be polled until {_clock(until)}"
-            return Haul(source, timing.failed(state, time.time(), error, rest_until=until))
+            return Haul(source, poll_timing.failed(state, time.time(), error, rest_until=until))
         fetch = self._from_disk if source.settings.kind == "file" else self._from_web
         fetched = fetch(source.settings, state.position)
         if fetched.refusal:
@@ -70,7 +66,7 @@ class FeedReader:
         feed = self.jobs.run("parse", {"body": fetched.body, "url": fetched.url, "content_type": fetched.content_type})
         entries = unpack_entries(feed)
         if feed["flaw"]:  # no cursor is kept, so that the next poll asks for all of it
-            after = timing.failed(state._replace(cursor="{}"), time.time(), feed["flaw"])
+            after = poll_timing.failed(state._replace(cursor="{}"), time.time(), feed["flaw"])
         else:
             after = _advanced(state, fetched, feed["ttl"])
         return Haul(source, after, entries, feed["title"], first_poll=state.first_success is None)
@@ -109,16 +105,13 @@ class FeedReader:
             error += f" and asked not to be polled until {_clock(until)}"
         elif fetched.status == 429:
             self.pacer.pause(service, SLOW_DOWN_SECONDS)
-        haul = Haul(source, timing.failed(state, time.time(), error, gone, until))
+        haul = Haul(source, poll_timing.failed(state, time.time(), error, gone, until))
         return replace(haul, resting=service) if until else haul
-
-
-_readers: WeakKeyDictionary[Workspace, FeedReader] = WeakKeyDictionary()
 
 
 def _advanced(state: PollState, fetched: Fetched, ttl: float) -> PollState:
     cursor = json.dumps(fetched.cursor | {"ttl": ttl})
-    return timing.succeeded(state._replace(cursor=cursor), time.time(), max(ttl, fetched.max_age))
+    return poll_timing.succeeded(state._replace(cursor=cursor), time.time(), max(ttl, fetched.max_age))
 
 
 def _authorization(settings: Remote) -> str:

@@ -6,16 +6,16 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from alertd.errors import SourceError
-from alertd.intake import BACKLOG_AGE
+from alertd.base.errors import SourceError
+from alertd.deciding.intake import BACKLOG_AGE
 from alertd.jobs.functions import MAX_PAGE_BYTES
 from alertd.polling.admission import Change
 from alertd.polling.feeds import FeedReader, Haul
 from alertd.polling.pacing import service_of
 from alertd.polling.results import explain
-from alertd.roster import Source
 from alertd.store import items
 from alertd.store.database import Database
+from alertd.workspace.roster import Source
 
 log = logging.getLogger(__name__)
 

@@ -9,9 +9,9 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from alertd.errors import SourceError
-from alertd.roster import Roster, Source
-from alertd.workspace import Workspace
+from alertd.base.errors import SourceError
+from alertd.workspace.roster import Roster, Source
+from alertd.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from imapclient import IMAPClient

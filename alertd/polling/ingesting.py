@@ -5,17 +5,17 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import IO
 
-from alertd.errors import SourceError, UsageError
-from alertd.intake import Intake
-from alertd.item import Item
+from alertd.base.errors import SourceError, UsageError
+from alertd.deciding.intake import Intake
+from alertd.domain.item import Item
 from alertd.jobs.functions import pack_bytes, unpack_entries
 from alertd.jobs.local import LocalRunner
 from alertd.polling.admission import TURN_SIZE, Admission, Change, admit, sort_entries, sort_mail
 from alertd.polling.pushed import checked, push_checked
-from alertd.roster import Source
 from alertd.sources import files
-from alertd.sources.feed import MAX_FEED_BYTES
-from alertd.workspace import Workspace
+from alertd.sources.feeds.feed import MAX_FEED_BYTES
+from alertd.workspace.roster import Source
+from alertd.workspace.workspace import Workspace
 
 MAX_MAIL_BYTES = 200 << 20
 _BATCH_CHARACTERS = 20_000_000

@@ -9,17 +9,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from alertd.errors import SourceError
-from alertd.item import Item
+from alertd.base.errors import SourceError
+from alertd.domain.item import Item
 from alertd.learning.spam import Example, SpamModel, mail_features, train
-from alertd.roster import Source
 from alertd.sources.mail.connection import Address, connect
 from alertd.sources.mail.folder import Cursor, Folder
 from alertd.sources.mail.message import read_mail
 from alertd.store import items as stored_items
 from alertd.store import spam
 from alertd.store.spam import Label, Lesson
-from alertd.workspace import Workspace
+from alertd.workspace.roster import Source
+from alertd.workspace.workspace import Workspace
 
 MAX_EXAMPLES = 2000  # of each kind; the newest stay
 READING_SECONDS = 30  # for each folder; the next poll goes on from there

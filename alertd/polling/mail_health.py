@@ -4,11 +4,11 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from alertd.polling.health import poll_states
-from alertd.roster import Source
+from alertd.base.wording import counted
 from alertd.store import spam
-from alertd.wording import counted
-from alertd.workspace import Workspace
+from alertd.workspace.roster import Source
+from alertd.workspace.source_health import poll_states
+from alertd.workspace.workspace import Workspace
 
 CUT_SHOWN_SECONDS = 7 * 86400
 

@@ -5,17 +5,17 @@ import logging
 import time
 from functools import partial
 
-from alertd.errors import AlertdError, StorageError
-from alertd.intake import Intake
-from alertd.polling import timing
+from alertd.base.errors import AlertdError, StorageError
+from alertd.deciding.intake import Intake
 from alertd.polling.admission import Admission, admit, sort_mail
 from alertd.polling.junk import JunkFilter
 from alertd.polling.results import PollResult, explain
-from alertd.roster import Source
 from alertd.sources.mail.mailbox import MailPage, fetch_mail
 from alertd.store import sources as polls
 from alertd.store.sources import PollState
-from alertd.workspace import Workspace
+from alertd.workspace import poll_timing
+from alertd.workspace.roster import Source
+from alertd.workspace.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ class MailboxVisit:
         except StorageError:
             raise
         except Exception as error:
-            self._state = timing.failed(self._state, time.time(), explain(error))
+            self._state = poll_timing.failed(self._state, time.time(), explain(error))
             with self._intake.turn:
                 if not self._workspace.stopping.is_set():
                     with self._workspace.db.write():
@@ -69,7 +69,7 @@ class MailboxVisit:
             state = self._state._replace(
                 cursor=json.dumps(page.cursor), last_new=now if changes else self._state.last_new
             )
-            state = state if page.more else timing.succeeded(state, now)
+            state = state if page.more else poll_timing.succeeded(state, now)
             finish = partial(polls.put, db, source.id, state)
             admission = Admission(db, source, changes, self._state.first_success is None, finish)
             self._decisions += len(admit(self._intake, [admission]))

@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from alertd.addresses import is_loopback
-from alertd.errors import SourceError
-from alertd.polling.timing import MAX_REST, is_resting
+from alertd.base.addresses import is_loopback
+from alertd.base.errors import SourceError
+from alertd.workspace.poll_timing import MAX_REST, is_resting
 
 SLOW_DOWN_SECONDS = 60  # after a 429 that does not say how long
 _SECOND_LEVELS = frozenset({"ac", "co", "com", "edu", "go", "gob", "gouv", "gov", "ne", "net", "or", "org"})

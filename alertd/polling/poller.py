@@ -7,21 +7,22 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from alertd.intake import Intake
-from alertd.polling import timing
+from alertd.deciding.intake import Intake
 from alertd.polling.admission import BATCH_SIZE, sort_entries
 from alertd.polling.agenda import Agenda
 from alertd.polling.feeds import FeedReader, Haul
 from alertd.polling.full_text import fetch_articles, wanted_links
-from alertd.polling.health import poll_states
-from alertd.polling.pacing import service_of
+from alertd.polling.pacing import Pacer, service_of
+from alertd.polling.probe import probe
 from alertd.polling.results import PollResult, explain
 from alertd.polling.storing import store_hauls
 from alertd.polling.sweep import Sweep, Visit
-from alertd.roster import Source
 from alertd.store import sources as polls
 from alertd.store.sources import PollState
-from alertd.workspace import Workspace
+from alertd.workspace import poll_timing
+from alertd.workspace.roster import Source
+from alertd.workspace.source_health import poll_states
+from alertd.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from alertd.polling.junk import JunkFilter
@@ -36,8 +37,8 @@ Outcome = Haul | PollResult  # a mailbox stores its own pages, and brings only t
 class Poller:
     def __init__(self, workspace: Workspace, intake: Intake) -> None:
         self._workspace, self._intake = workspace, intake
-        self._reader = FeedReader.of(workspace)
-        self._pacer = self._reader.pacer
+        self._pacer = Pacer(workspace.stopping)
+        self._reader = FeedReader(workspace.jobs, self._pacer, workspace.roster.config.folder)
         self._agenda = Agenda(workspace)
         self._scheduled: Sweep[Outcome] = Sweep(self._pacer, workspace.stopping)
         self._latest_tick = object()
@@ -71,9 +72,9 @@ class Poller:
             result for stored in self._collect(self._scheduled, lambda: self._latest_tick is tick) for result in stored
         ]
 
-    def close(self) -> None:
-        """Call it once `stopping` is set."""
-        self._reader.jobs.close()
+    def probe(self, source: Source) -> str:
+        """Tries the source and stores nothing. Says what it found, or raises SourceError."""
+        return probe(self._workspace, self._reader, source)
 
     def _start(self, sweep: Sweep[Outcome], sources: Sequence[Source]) -> None:
         states = poll_states(self._workspace, sources)
@@ -127,7 +128,7 @@ class Poller:
         try:
             return self._reader.visit(source, state, asked)
         except Exception as error:
-            return Haul(source, timing.failed(state, time.time(), explain(error)))
+            return Haul(source, poll_timing.failed(state, time.time(), explain(error)))
 
     def _visit_articles(self, haul: Haul, links: list[str], _: Callable[[], None]) -> Haul:
         return replace(haul, articles=fetch_articles(self._reader, haul.source, links))

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from alertd.decision import Decision
-from alertd.errors import UsageError
-from alertd.intake import Intake
-from alertd.item import Item
+from alertd.base.errors import UsageError
+from alertd.deciding.intake import Intake
+from alertd.domain.decision import Decision
+from alertd.domain.item import Item
 from alertd.polling.admission import Admission, admit, sort_keyed
-from alertd.roster import Source
 from alertd.sources.links import clean_link
-from alertd.workspace import Workspace
+from alertd.workspace.roster import Source
+from alertd.workspace.workspace import Workspace
 
 _TEXT_FIELDS = ("url", "title", "text", "author", "language", "guid")
 

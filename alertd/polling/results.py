@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from alertd.errors import AlertdError
+from alertd.base.errors import AlertdError
 from alertd.jobs.functions import describe_bug
-from alertd.roster import Source
+from alertd.workspace.roster import Source
 
 
 @dataclass(frozen=True, slots=True)

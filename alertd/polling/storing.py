@@ -4,17 +4,17 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 
-from alertd.errors import StorageError
-from alertd.intake import Intake
-from alertd.polling import timing
+from alertd.base.errors import StorageError
+from alertd.deciding.intake import Intake
 from alertd.polling.admission import Admission, admit, sort_entries
 from alertd.polling.feeds import Haul
 from alertd.polling.full_text import add_articles
-from alertd.polling.health import poll_states
 from alertd.polling.results import PollResult, explain
 from alertd.store import sources as polls
 from alertd.store.database import Database
-from alertd.workspace import Workspace
+from alertd.workspace import poll_timing
+from alertd.workspace.source_health import poll_states
+from alertd.workspace.workspace import Workspace
 
 
 def store_hauls(workspace: Workspace, intake: Intake, hauls: Sequence[Haul]) -> list[PollResult]:
@@ -27,7 +27,7 @@ def store_hauls(workspace: Workspace, intake: Intake, hauls: Sequence[Haul]) -> 
         if len(hauls) > 1:
             return [result for haul in hauls for result in store_hauls(workspace, intake, [haul])]
         source = hauls[0].source
-        state = timing.failed(poll_states(workspace, [source])[source.id], time.time(), explain(error))
+        state = poll_timing.failed(poll_states(workspace, [source])[source.id], time.time(), explain(error))
         return _store(workspace, intake, [Haul(source, state)])
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from urllib.parse import unquote
 
-from alertd.item import Item
+from alertd.domain.item import Item
 from alertd.text.words import without_invisibles
 
 _ADDRESS = re.compile(

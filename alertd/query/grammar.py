@@ -4,7 +4,7 @@ from functools import cache, lru_cache
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from alertd.errors import QueryError
+from alertd.base.errors import QueryError
 from alertd.query.filters import filter_value
 from alertd.query.lexer import Lexeme, lex
 from alertd.query.tree import (

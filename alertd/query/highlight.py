@@ -1,4 +1,4 @@
-"""Marks a rule's terms in a text, and picks the passage that shows them best."""
+"""Fingerprints a rule's terms in a text, and picks the passage that shows them best."""
 
 import re
 from bisect import bisect_right

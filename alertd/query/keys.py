@@ -8,7 +8,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self
 
-from alertd.item import Item
+from alertd.domain.item import Item
 from alertd.query.tree import Slot, Term
 from alertd.text.folding import fold, readings, unaccent
 from alertd.text.stemming import Forms, analyser

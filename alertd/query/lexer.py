@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 from typing import NamedTuple
 
-from alertd.errors import QueryError
+from alertd.base.errors import QueryError
 from alertd.query.tree import FILTER_FIELDS, TEXT_FIELDS
 from alertd.text.words import without_invisibles
 

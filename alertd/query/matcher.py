@@ -6,8 +6,8 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from alertd.errors import UsageError
-from alertd.item import Item
+from alertd.base.errors import UsageError
+from alertd.domain.item import Item
 from alertd.query.index import Matches, QueryIndex
 from alertd.text.languages import LANGUAGES
 from alertd.text.ragged import Ints

@@ -93,7 +93,7 @@ class Narrowing:
         return patterns(term._replace(slots=slots, cased=False, quoted=True), self.language)
 
     def _marks(self, term: Term) -> Iterable[str]:
-        """Marks are made from tokens, so they serve only where a word has a single token."""
+        """Fingerprints are made from tokens, so they serve only where a word has a single token."""
         for slot in term.slots[:_LONGEST_PHRASE]:
             word = slot.word
             if is_prefix(slot, term) or not (term.cased or sign_marks(word)):

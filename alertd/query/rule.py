@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterable
 from functools import cached_property
 
-from alertd.item import Item
+from alertd.domain.item import Item
 from alertd.query.filters import passes
 from alertd.query.grammar import parse
 from alertd.query.keys import Demand, Pattern, is_prefix, patterns, sections

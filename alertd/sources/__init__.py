@@ -1,0 +1,1 @@
+"""Reads items from the outside world. Nothing here touches the database."""

@@ -7,10 +7,10 @@ import re
 from collections.abc import Callable, Iterator
 from typing import IO, Any, Literal
 
-from alertd.errors import UsageError
-from alertd.item import Item
-from alertd.sources.feed import MAX_FEED_BYTES
-from alertd.sources.parsing import GZIP_MAGIC, opening
+from alertd.base.errors import UsageError
+from alertd.domain.item import Item
+from alertd.sources.feeds.feed import MAX_FEED_BYTES
+from alertd.sources.feeds.parsing import GZIP_MAGIC, opening
 from alertd.sources.records import read_record
 
 Kind = Literal["feed", "mail", "mbox", "lines", "array", "empty"]

@@ -10,16 +10,16 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from operator import attrgetter
 
-from alertd.sources.marks import SKETCH_WORDS, Marks, likeness
+from alertd.sources.fingerprints import SKETCH_WORDS, Fingerprints, likeness
 
 ALIKE = 0.5
 _MAX_CANDIDATES = 50  # old items tried for one entry under one rule
 _PARTS = ("guid", "link", "title", "body")
 
-Key = Callable[[Marks], Hashable]
+Key = Callable[[Fingerprints], Hashable]
 
 
-def identify(entries: Sequence[Marks], seen: Mapping[int, Marks]) -> dict[int, int]:
+def identify(entries: Sequence[Fingerprints], seen: Mapping[int, Fingerprints]) -> dict[int, int]:
     """For each entry that is an old item, its position and that item's id. Entries must differ from each other."""
     poll = _Poll(entries, seen)
     poll.pair(lambda marks: marks)
@@ -29,12 +29,12 @@ def identify(entries: Sequence[Marks], seen: Mapping[int, Marks]) -> dict[int, i
 
 
 class _Poll:
-    def __init__(self, entries: Sequence[Marks], seen: Mapping[int, Marks]) -> None:
+    def __init__(self, entries: Sequence[Fingerprints], seen: Mapping[int, Fingerprints]) -> None:
         self.entries, self.seen = entries, seen
         self.pairs: dict[int, int] = {}
         self.lone = len(entries) == 1  # then nothing shows whether the feed gives all its items one GUID or link
 
-    def pair(self, key: Key, same: Callable[[Marks, Marks], bool] = lambda entry, old: True) -> None:
+    def pair(self, key: Key, same: Callable[[Fingerprints, Fingerprints], bool] = lambda entry, old: True) -> None:
         """Give each entry the latest free old item that has its key and passes the test."""
         taken, free = set(self.pairs.values()), defaultdict(list)
         for id in sorted(self.seen.keys() - taken):
@@ -73,7 +73,7 @@ class _Poll:
         proof = len(moved) > 2 or all(self._tells(entry, "link") for entry in moved)
         self.restamped = proof and _most(len(moved), len(twins) - len(moved))
 
-    def _twins(self) -> list[tuple[Marks, Marks]]:
+    def _twins(self) -> list[tuple[Fingerprints, Fingerprints]]:
         """Entries beside the old items that they look like, to learn from how they differ."""
         twins = _Poll(self.entries, self.seen)
         twins.pairs = dict(self.pairs)
@@ -82,24 +82,24 @@ class _Poll:
         twins.pair(attrgetter("title", "body"), lambda entry, old: self._tells(entry, "title"))
         return [(self.entries[position], self.seen[id]) for position, id in twins.pairs.items()]
 
-    def _look_alike(self, entry: Marks, old: Marks) -> bool:
+    def _look_alike(self, entry: Fingerprints, old: Fingerprints) -> bool:
         return (
             self._tells(entry, "link") or entry.body == old.body or (self._tells(entry, "title") and _alike(entry, old))
         )
 
-    def _tells(self, marks: Marks, part: str) -> bool:
+    def _tells(self, marks: Fingerprints, part: str) -> bool:
         """Whether this part sets the item apart from the feed's others."""
         value = getattr(marks, part)
         return bool(value) and value not in self.shared[part]
 
-    def _name(self, marks: Marks) -> int:
+    def _name(self, marks: Fingerprints) -> int:
         """What the feed knows the item by."""
         return marks.guid if self._tells(marks, "guid") else marks.link if self._tells(marks, "link") else 0
 
-    def _redated(self, entry: Marks, old: Marks) -> bool:
+    def _redated(self, entry: Fingerprints, old: Fingerprints) -> bool:
         return bool(entry.date and old.date) and entry.date != old.date and not self.restamped
 
-    def _same_by_guid(self, entry: Marks, old: Marks) -> bool:
+    def _same_by_guid(self, entry: Fingerprints, old: Fingerprints) -> bool:
         """A GUID is believed unless the rest says that it has been used again."""
         if not self._tells(entry, "guid"):
             return False
@@ -112,7 +112,7 @@ class _Poll:
             return _same_date(entry, old) if self.lone else not self._redated(entry, old)
         return not _from_one_template(entry, old) and (_same_date(entry, old) or _same_long_body(entry, old))
 
-    def _same_by_link(self, entry: Marks, old: Marks) -> bool:
+    def _same_by_link(self, entry: Fingerprints, old: Fingerprints) -> bool:
         if not self._tells(entry, "link") or (self.lone and _from_one_template(entry, old)):
             return False
         title, alike = entry.title == old.title, _alike(entry, old)
@@ -121,7 +121,7 @@ class _Poll:
             return not new_guid and ((title and alike) or _same_long_body(entry, old))
         return alike or (title and (self.renamed or not new_guid))
 
-    def _same_by_title(self, entry: Marks, old: Marks) -> bool:
+    def _same_by_title(self, entry: Fingerprints, old: Fingerprints) -> bool:
         if self._redated(entry, old):
             return False
         if self._name(entry) and not self.renamed and (self.held or entry.link != old.link):
@@ -134,11 +134,11 @@ class _Poll:
         restless = self.rewritten or not (entry.title or self.some_unchanged or self._name(entry))
         return restless and _alike(entry, old)
 
-    def _retitled(self, entry: Marks, old: Marks) -> bool:
+    def _retitled(self, entry: Fingerprints, old: Fingerprints) -> bool:
         return _same_date(entry, old) and _same_long_body(entry, old) and self._tells(entry, "body")
 
 
-def _repeats(items: Iterable[Marks], part: str) -> set[int]:
+def _repeats(items: Iterable[Fingerprints], part: str) -> set[int]:
     return {value for value, count in Counter(map(attrgetter(part), items)).items() if count > 1}
 
 
@@ -146,18 +146,18 @@ def _most(changed: int, unchanged: int) -> bool:
     return changed > max(1, unchanged)
 
 
-def _alike(entry: Marks, old: Marks) -> bool:
+def _alike(entry: Fingerprints, old: Fingerprints) -> bool:
     return likeness(entry, old) >= ALIKE
 
 
-def _from_one_template(entry: Marks, old: Marks) -> bool:
+def _from_one_template(entry: Fingerprints, old: Fingerprints) -> bool:
     """Another title, and the same words with other numbers."""
     return entry.title != old.title and entry.sketch == old.sketch and (entry.body != old.body or not entry.body)
 
 
-def _same_date(entry: Marks, old: Marks) -> bool:
+def _same_date(entry: Fingerprints, old: Fingerprints) -> bool:
     return bool(entry.date) and entry.date == old.date
 
 
-def _same_long_body(entry: Marks, old: Marks) -> bool:
+def _same_long_body(entry: Fingerprints, old: Fingerprints) -> bool:
     return bool(entry.body) and entry.body == old.body and len(entry.sketch) >= 2 * SKETCH_WORDS

@@ -4,8 +4,8 @@ import json
 from datetime import UTC, datetime
 from typing import Any
 
-from alertd.errors import UsageError
-from alertd.item import Item
+from alertd.base.errors import UsageError
+from alertd.domain.item import Item
 from alertd.sources.dates import read_date
 
 _LATEST_SECONDS = 10**11  # a larger count since 1970 is in milliseconds

@@ -10,15 +10,15 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from alertd.errors import StorageError, UsageError
-from alertd.locks import FileLock
+from alertd.base.errors import StorageError, UsageError
+from alertd.base.locks import FileLock
 
 if TYPE_CHECKING:
     import sqlite_utils
 
 Parameters = Sequence[Any] | Mapping[str, Any]
 
-FORMAT = 1  # the last of `migrations`
+FORMAT = 2  # the last of `migrations`
 BUSY_SECONDS = 60
 _LOG_BYTES = 16 << 20
 _WRITER_CACHE_KB = 40_000  # a batch's decisions touch a page for each topic

@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 
-from alertd.decision import PLAIN_HIT, Assessment, Ruling
+from alertd.domain.decision import PLAIN_HIT, Assessment, Ruling
 from alertd.store.database import Database, as_list
 
 _TOPIC_BITS = 24

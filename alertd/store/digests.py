@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from enum import IntEnum
 from typing import NamedTuple
 
-from alertd.batch import StoredItem
-from alertd.decision import Assessment
+from alertd.domain.decision import Assessment
+from alertd.domain.item import StoredItem
 from alertd.store import decisions, items
 from alertd.store.database import Database, as_list
 

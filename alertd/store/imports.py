@@ -2,7 +2,7 @@
 
 import time
 
-from alertd.item import Item
+from alertd.domain.item import Item
 from alertd.store import items, names
 from alertd.store.database import Database
 

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from alertd.batch import StoredItem
-from alertd.item import Item
+from alertd.domain.item import Item, StoredItem
 from alertd.store.database import Database, as_list
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)

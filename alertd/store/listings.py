@@ -4,8 +4,8 @@ import sqlite3
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from alertd.batch import StoredItem
-from alertd.decision import Assessment
+from alertd.domain.decision import Assessment
+from alertd.domain.item import StoredItem
 from alertd.store import decisions, items
 from alertd.store.database import Database, as_list
 from alertd.store.digests import Shown

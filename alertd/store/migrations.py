@@ -11,6 +11,13 @@ migrations = sqlite_utils.Migrations("alertd")
 
 @migrations()
 def first_format(tables: sqlite_utils.Database) -> None:
-    for path in sorted(SCHEMA.glob("*.sql"), key=lambda path: (path.stem != "core", path.stem)):
+    for path in sorted((SCHEMA / "1").glob("*.sql"), key=lambda path: (path.stem != "core", path.stem)):
         tables.executescript(path.read_text(encoding="utf-8"))
     tables.execute("PRAGMA user_version = 1")
+
+
+@migrations()
+def second_format(tables: sqlite_utils.Database) -> None:
+    for path in sorted((SCHEMA / "2").glob("*.sql")):
+        tables.executescript(path.read_text(encoding="utf-8"))
+    tables.execute("PRAGMA user_version = 2")

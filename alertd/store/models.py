@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from alertd.learning.judge import Judge
 from alertd.learning.model import Model
 from alertd.learning.space import Space
-from alertd.roster import User
 from alertd.store.database import Database, as_list
 
 
@@ -22,8 +21,8 @@ class Origin:
     last_item_id: int
     fitted_at: float
 
-    def is_open_to(self, user: User) -> bool:
-        return self.source_ids & user.private_sources <= user.own_sources
+    def avoids(self, source_ids: frozenset[int]) -> bool:
+        return self.source_ids.isdisjoint(source_ids)
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
-from alertd.item import Item
+from alertd.domain.item import Item
 from alertd.store.database import Database, as_list
 
 _LISTED = "IN (SELECT value FROM json_each(?))"

@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from alertd.batch import StoredItem
+from alertd.domain.item import StoredItem
 from alertd.query.filters import searchable_url
 from alertd.query.tree import And, Filter, Node, Not, Or
 from alertd.store import items

@@ -4,14 +4,14 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from alertd.sources.marks import Marks
+from alertd.sources.fingerprints import Fingerprints
 from alertd.store.database import Database, as_list
 
 # Where a feed gives many items one GUID, link or title, only the latest of them can still be in it.
 _LOOK_BACK = 200
 
 
-def resembling(db: Database, source_id: int, entries: Sequence[Marks]) -> dict[int, Marks]:
+def resembling(db: Database, source_id: int, entries: Sequence[Fingerprints]) -> dict[int, Fingerprints]:
     """By item id, the items that share a GUID, a link or a title with one of these entries."""
     selections, parameters = [], {"source": source_id}
     keys = {}
@@ -27,10 +27,10 @@ def resembling(db: Database, source_id: int, entries: Sequence[Marks]) -> dict[i
     # One row, since a thread gives up the GIL for each row that it reads, and may wait long to get it back.
     sql = f"""SELECT json_group_array(json_array(item_id, guid, link, title, body, date, lower(hex(sketch))))
         FROM seen WHERE item_id IN ({" UNION ".join(selections)}) AND title IS NOT NULL"""
-    return {row[0]: Marks(*row[1:]) for row in json.loads(db.value(sql, parameters | keys))}
+    return {row[0]: Fingerprints(*row[1:]) for row in json.loads(db.value(sql, parameters | keys))}
 
 
-def put(db: Database, source_id: int, items: Iterable[tuple[int, Marks]]) -> None:
+def put(db: Database, source_id: int, items: Iterable[tuple[int, Fingerprints]]) -> None:
     rows = ((id, source_id, *marks[:-1], bytes.fromhex(marks.sketch)) for id, marks in items)
     db.insert("INSERT OR REPLACE INTO seen", rows)
 

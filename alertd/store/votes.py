@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from alertd.batch import StoredItem
-from alertd.decision import Assessment
+from alertd.domain.decision import Assessment
+from alertd.domain.item import StoredItem
 from alertd.store import items, meta
 from alertd.store.database import Database
 

@@ -10,7 +10,7 @@ from itertools import accumulate
 import numpy as np
 from numpy.typing import NDArray
 
-from alertd.item import Item
+from alertd.domain.item import Item
 from alertd.text.ragged import with_room
 from alertd.text.stemming import Forms, analyser
 from alertd.text.words import Word, chunks, written_words

@@ -8,9 +8,9 @@ from urllib.parse import urlsplit
 from flask import abort, current_app, g, redirect, request, url_for
 from werkzeug import Response
 
-from alertd.addresses import is_loopback
+from alertd.app.sign_in import user_of
+from alertd.base.addresses import is_loopback
 from alertd.web.context import app
-from alertd.web.sign_in import user_of
 
 SESSION_COOKIE = "alertd_session"
 

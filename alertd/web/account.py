@@ -7,12 +7,12 @@ from flask import Blueprint, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 from jinja2 import Environment
 
-from alertd.app import Alertd
-from alertd.roster import User
+from alertd.app.alertd import Alertd
+from alertd.app.sign_in import LINK_MINUTES, SESSION_SECONDS, open_session, sign_in_link, user_of
 from alertd.store import sign_ins
 from alertd.web.access import SESSION_COOKIE, public, set_cookie
 from alertd.web.context import app, me, page, services, templates
-from alertd.web.sign_in import LINK_MINUTES, SESSION_SECONDS, open_session, sign_in_link, user_of
+from alertd.workspace.roster import User
 
 # Mails to one user, in so many seconds.
 MAIL_LIMITS = {LINK_MINUTES * 60: 3, 86400: 20}
@@ -62,4 +62,4 @@ def _mail_link(alertd: Alertd, templates: Environment, user: User) -> None:
         return
     values = {"user": user, "link": sign_in_link(alertd, user, "mailed link"), "minutes": LINK_MINUTES}
     text, html = (templates.get_template(f"web/sign_in_mail.{kind}").render(values) for kind in ("txt", "html"))
-    alertd.courier.mail(user, "Sign in to alertd", text, html)
+    alertd.sender.mail(user, "Sign in to alertd", text, html)

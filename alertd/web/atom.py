@@ -10,12 +10,12 @@ from flask.typing import ResponseReturnValue
 from werkzeug import Response
 
 from alertd.delivery.links import Links
-from alertd.roster import Topic
 from alertd.store import atom_feeds, listings
 from alertd.store.digests import Shown
 from alertd.web.access import public, signature
 from alertd.web.cards import Card, topic_card
 from alertd.web.context import app, my_topic
+from alertd.workspace.roster import Topic
 
 ENTRIES = 100
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")

@@ -4,7 +4,7 @@ import logging
 import threading
 from collections.abc import Callable, Hashable
 
-from alertd.errors import AlertdError
+from alertd.base.errors import AlertdError
 
 log = logging.getLogger(__name__)
 

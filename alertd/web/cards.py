@@ -3,14 +3,15 @@
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
-from alertd.batch import StoredItem
-from alertd.decision import Assessment
-from alertd.delivery.passages import excerpt
-from alertd.delivery.reasons import reason, rule_for, shorten
+from alertd.base.wording import shorten
+from alertd.delivery.digest.passages import excerpt
+from alertd.delivery.reasons import reason, rule_for
+from alertd.domain.decision import Assessment
+from alertd.domain.item import StoredItem
 from alertd.query.highlight import Pieces, highlight
 from alertd.query.rule import Rule
-from alertd.roster import Topic
 from alertd.web.voting import ANSWER_NAMES
+from alertd.workspace.roster import Topic
 
 TITLE_CHARS = 300
 SEARCHED_CHARS = 10_000

@@ -6,11 +6,11 @@ from typing import Any
 from flask import abort, current_app, g, render_template, request, url_for
 from jinja2 import Environment
 
-from alertd.app import Alertd
-from alertd.batch import StoredItem
-from alertd.errors import UsageError
-from alertd.roster import Topic, User
+from alertd.app.alertd import Alertd
+from alertd.base.errors import UsageError
+from alertd.domain.item import StoredItem
 from alertd.web.background import Background
+from alertd.workspace.roster import Topic, User
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,6 @@ from flask.typing import ResponseReturnValue
 
 from alertd.delivery import overview
 from alertd.delivery.links import Links
-from alertd.roster import Topic, User
 from alertd.store import digests, listings
 from alertd.store.digests import Digest, Shown
 from alertd.web.access import public
@@ -17,6 +16,7 @@ from alertd.web.cards import Card, plain_card, topic_card
 from alertd.web.context import app, me, number, page
 from alertd.web.feedback import BAD_LINK
 from alertd.web.voting import posted_ballot, vote_in_place
+from alertd.workspace.roster import Topic, User
 
 LIST_SIZE = 14
 PAGE_SIZE = 300

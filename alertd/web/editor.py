@@ -6,16 +6,16 @@ from typing import Any
 from flask import Blueprint, abort, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
-from alertd.errors import QueryError, UsageError
+from alertd.app import own_config
+from alertd.base.errors import QueryError, UsageError
 from alertd.query.grammar import parse
-from alertd.roster import Topic
 from alertd.store import items, listings
-from alertd.web import own_config
 from alertd.web.context import app, item_for, me, my_topic, page, wants_fragment
 from alertd.web.previewing import preview_values, suggestions
 from alertd.web.topic_form import TopicForm
 from alertd.web.voting import cast, posted_ballot
 from alertd.web.wording import explained
+from alertd.workspace.roster import Topic
 
 routes = Blueprint("editor", __name__)
 

@@ -6,12 +6,12 @@ from flask import Blueprint, abort, make_response, request
 from flask.typing import ResponseReturnValue
 
 from alertd.delivery.links import Links
-from alertd.roster import User
 from alertd.store import subscriptions, votes
 from alertd.web.access import is_cross_site, is_same, public, set_cookie, signature
 from alertd.web.cards import plain_card
 from alertd.web.context import app, item_for, page
 from alertd.web.voting import cast
+from alertd.workspace.roster import User
 
 VOTER_SECONDS = 365 * 86400
 BAD_LINK = "This link is incomplete, or was not made by this server. If it spans lines in your mail, copy all of it."

@@ -2,10 +2,10 @@
 
 from functools import lru_cache, partial
 
-from alertd.app import Alertd
-from alertd.roster import Topic
+from alertd.app.alertd import Alertd
 from alertd.store import listings
 from alertd.web.context import app, services
+from alertd.workspace.roster import Topic
 
 WORDS_SHOWN = 8
 

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 
-from alertd import search as index
-from alertd.batch import StoredItem
-from alertd.errors import QueryError
-from alertd.explain import NEVER_FETCHED, Explanation, explain, find_items
+from alertd.app.explain import NEVER_FETCHED, Explanation, explain, find_items
+from alertd.base.errors import QueryError
+from alertd.domain.item import StoredItem
 from alertd.query.rule import Rule
-from alertd.roster import Topic
 from alertd.web.cards import Card, marked_card, plain_card
 from alertd.web.context import app, me, my_topic, number, page
 from alertd.web.voting import posted_ballot, vote_in_place
+from alertd.workspace import search as index
+from alertd.workspace.roster import Topic
 
 PAGE_SIZE = 25
 COPIES_EXPLAINED = 3  # of one address

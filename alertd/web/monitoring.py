@@ -11,13 +11,13 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 from werkzeug import Response
 
-from alertd.app import Alertd
+from alertd.app.alertd import Alertd
 from alertd.delivery import overview
-from alertd.polling.health import source_health
 from alertd.store import items, totals
 from alertd.web.access import public
 from alertd.web.context import app
 from alertd.web.sources import WORST_FIRST
+from alertd.workspace.source_health import source_health
 
 routes = Blueprint("monitoring", __name__)
 

@@ -3,18 +3,18 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from alertd.batch import StoredItem
+from alertd.app.preview import Change, Preview, preview
+from alertd.base.errors import QueryError, UsageError
 from alertd.delivery.reasons import reason
-from alertd.errors import QueryError, UsageError
-from alertd.preview import Change, Preview, preview
+from alertd.domain.item import StoredItem
 from alertd.query.grammar import parse
 from alertd.query.rule import Rule
-from alertd.roster import Topic
 from alertd.store import listings
 from alertd.web.cards import Card, marked_card
 from alertd.web.context import app, me
 from alertd.web.topic_form import TopicForm
 from alertd.web.wording import explained
+from alertd.workspace.roster import Topic
 
 MATCHES_SHOWN = 15
 CHANGES_SHOWN = 5
@@ -61,7 +61,7 @@ def _cards(topic: Topic | None, form: TopicForm, stored: list[StoredItem], rule:
 
 
 def _with_verdicts(topic: Topic, stored: list[StoredItem], cards: list[Card]) -> list[Card]:
-    """Marks the matches that the votes so far would keep out of a digest, so that each vote shows its effect."""
+    """Fingerprints the matches that the votes so far would keep out of a digest, so that each vote shows its effect."""
     app().decider.refresh(topic)
     marked = []
     for card, one, assessment in zip(cards, stored, app().decider.assess(topic, stored), strict=True):

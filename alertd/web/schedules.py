@@ -5,7 +5,7 @@ from typing import Self
 
 from werkzeug.datastructures import MultiDict
 
-from alertd.delivery.schedule import DAYS, EVERY_DAY, parse_schedule
+from alertd.domain.schedule import DAYS, EVERY_DAY, parse_schedule
 
 
 @dataclass(frozen=True, slots=True)

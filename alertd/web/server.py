@@ -7,9 +7,9 @@ from typing import Any
 
 from waitress import create_server, wasyncore
 
-from alertd.app import Alertd
+from alertd.app.alertd import Alertd
+from alertd.base.runtime import switch_threads_often
 from alertd.config.values import split_listen
-from alertd.runtime import switch_threads_often
 from alertd.web.background import Background
 from alertd.web.site import MAX_BODY_BYTES, create_site
 

@@ -7,9 +7,9 @@ from zoneinfo import available_timezones
 from flask import Blueprint, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
-from alertd.errors import UsageError
+from alertd.app import own_config
+from alertd.base.errors import UsageError
 from alertd.store import subscriptions
-from alertd.web import own_config
 from alertd.web.context import app, me, page
 from alertd.web.schedules import ScheduleFields
 from alertd.web.wording import explained

@@ -13,10 +13,10 @@ from werkzeug import Response
 from werkzeug.exceptions import HTTPException, default_exceptions
 from werkzeug.routing import IntegerConverter
 
-from alertd.app import Alertd
-from alertd.delivery.schedule import DAYS
-from alertd.disk import shipped
-from alertd.errors import AlertdError, UsageError
+from alertd.app.alertd import Alertd
+from alertd.base.errors import AlertdError, UsageError
+from alertd.base.files import shipped
+from alertd.domain.schedule import DAYS
 from alertd.web import account, atom, digests, editor, feedback, lookup, monitoring, settings, sources, topics, wording
 from alertd.web.access import guard
 from alertd.web.background import Background

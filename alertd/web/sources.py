@@ -2,9 +2,9 @@
 
 from flask import Blueprint, request
 
-from alertd.polling.health import State, source_health
 from alertd.polling.mail_health import mailbox_warnings
 from alertd.web.context import app, me, number, page
+from alertd.workspace.source_health import State, source_health
 
 WORST_FIRST: tuple[State, ...] = ("gone", "failing", "quiet", "waiting", "ok", "pushed")
 PAGE_SIZE = 200

@@ -8,17 +8,17 @@ from zoneinfo import ZoneInfo
 from flask import Blueprint, abort, request
 from flask.typing import ResponseReturnValue
 
-from alertd.deciding.report import report_card
+from alertd.app import own_config
+from alertd.deciding.report_card import report_card
 from alertd.delivery import overview
-from alertd.polling.health import source_health
-from alertd.roster import Topic
 from alertd.store import listings, subscriptions
-from alertd.web import own_config
 from alertd.web.atom import feed_address
 from alertd.web.cards import topic_card
 from alertd.web.context import app, me, my_topic, number, page
 from alertd.web.learned import learn_soon, learned_words
 from alertd.web.voting import posted_ballot, vote_in_place
+from alertd.workspace.roster import Topic
+from alertd.workspace.source_health import source_health
 
 PAGE_SIZE = 25
 CHART_DAYS = 14

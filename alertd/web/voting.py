@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 from flask import abort, redirect, request
 from flask.typing import ResponseReturnValue
 
-from alertd.batch import StoredItem
-from alertd.roster import Topic
+from alertd.domain.item import StoredItem
 from alertd.web.context import app, here, item_for, number, wants_fragment
 from alertd.web.learned import learn_soon
+from alertd.workspace.roster import Topic
 
 ANSWERS = {"yes": True, "no": False, "clear": None}
 ANSWER_NAMES = {relevant: name for name, relevant in ANSWERS.items()}

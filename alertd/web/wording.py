@@ -6,10 +6,10 @@ from zoneinfo import ZoneInfo
 
 from flask import g, request
 
+from alertd.app.preview import rounded
+from alertd.base.wording import counted, distance
 from alertd.delivery.reasons import for_readers
-from alertd.preview import rounded
 from alertd.text.languages import LANGUAGES
-from alertd.wording import counted, distance
 
 LANGUAGE_NAMES = sorted(((code, one.name) for code, one in LANGUAGES.items()), key=lambda pair: pair[1])
 DONE = {

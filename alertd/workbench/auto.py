@@ -16,9 +16,9 @@ from sklearn.naive_bayes import ComplementNB
 from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
+from alertd.learning.classifiers.corpus import Rows, Scores, Truth, k_folds, learnable
+from alertd.learning.classifiers.methods import Scorer, fit_estimator, margins
 from alertd.learning.features import scale_columns
-from alertd.workbench.classifiers import Scorer, fit_estimator, margins
-from alertd.workbench.corpus import Rows, Scores, Truth, k_folds, learnable
 
 _FOLDS = 4
 _ENOUGH_HELD_OUT = 750  # items: no further fold is fitted once there are so many

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from alertd.errors import UsageError
-from alertd.workbench.corpus import Parts, hold_out, learnable
+from alertd.base.errors import UsageError
+from alertd.learning.classifiers.corpus import Parts, hold_out, learnable
+from alertd.learning.classifiers.spec import Setup
 from alertd.workbench.measures import Outcome
-from alertd.workbench.spec import Setup
 from alertd.workbench.subject import Subject
 
 Advance = Callable[[int], None]

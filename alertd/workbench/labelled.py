@@ -14,11 +14,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from alertd.disk import decode
-from alertd.errors import UsageError
-from alertd.item import Item
+from alertd.base.errors import UsageError
+from alertd.base.files import decode
+from alertd.domain.item import Item
+from alertd.learning.classifiers.corpus import Corpus
 from alertd.text.languages import LANGUAGES
-from alertd.workbench.corpus import Corpus
 
 MOST_BYTES, MOST_ITEMS, MOST_LABELS = 200_000_000, 200_000, 500
 

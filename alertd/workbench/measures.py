@@ -9,7 +9,7 @@ import numpy as np
 from scipy.stats import binomtest
 from sklearn.metrics import roc_auc_score
 
-from alertd.workbench.corpus import Kind, Scores, Truth, learnable
+from alertd.learning.classifiers.corpus import Kind, Scores, Truth, learnable
 
 
 def _share(part: float, whole: float) -> float:

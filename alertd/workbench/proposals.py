@@ -7,17 +7,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from alertd.learning.classifiers.corpus import Rows, Scores
+from alertd.learning.classifiers.merits import MERITS
+from alertd.learning.classifiers.searches import Merit, Subset, search
+from alertd.learning.classifiers.spec import RULE
 from alertd.learning.features import Flags
 from alertd.query.grammar import parse
 from alertd.query.matcher import Matcher
 from alertd.query.tree import sought_terms
 from alertd.text.tokens import Tokens
-from alertd.workbench.corpus import Rows, Scores
 from alertd.workbench.edits import Edit, Operator, edited
-from alertd.workbench.merits import MERITS
 from alertd.workbench.phrases import Phrases
-from alertd.workbench.searches import Merit, Subset, search
-from alertd.workbench.spec import RULE
 
 MOST_EDITS = 5
 _SHORTLIST = 20  # of each kind of edit

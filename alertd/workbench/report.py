@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from sklearn.metrics import precision_recall_curve, roc_curve
 
-from alertd.disk import shipped
+from alertd.base.files import shipped
+from alertd.learning.classifiers.corpus import Parts, Scores, Truth, learnable
 from alertd.workbench import charts
 from alertd.workbench.charts import Chart
-from alertd.workbench.corpus import Parts, Scores, Truth, learnable
 from alertd.workbench.evaluation import SWEEPS, TRAINING_SHARES, Advance, Curve, Result, learning_curve, sweep
 from alertd.workbench.measures import Outcome
 from alertd.workbench.subject import Subject

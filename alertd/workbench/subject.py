@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from alertd.workbench.corpus import Corpus, Parts, Scores
-from alertd.workbench.spec import Setup
+from alertd.learning.classifiers.corpus import Corpus, Parts, Scores
+from alertd.learning.classifiers.spec import Setup
 
 
 class Prediction(NamedTuple):

@@ -10,24 +10,24 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from alertd.batch import StoredItem
+from alertd.domain.item import StoredItem
+from alertd.learning.classifiers import searches
+from alertd.learning.classifiers.corpus import Parts, Scores, k_folds
+from alertd.learning.classifiers.spec import RULE
 from alertd.learning.examples import Examples
 from alertd.learning.features import Flags, title_stems, vectorize
 from alertd.learning.model import fit_model
 from alertd.learning.panel import Panel
-from alertd.roster import Topic
-from alertd.search import search
 from alertd.store import items, samples
 from alertd.text.tokens import tokenize
-from alertd.workbench import searches
-from alertd.workbench.corpus import Parts, Scores, k_folds
 from alertd.workbench.edits import Edit, edited, written
 from alertd.workbench.proposals import Sample, choose, rule_merit, shortlist
-from alertd.workbench.spec import RULE
 from alertd.workbench.voted import examples_with
+from alertd.workspace.roster import Topic
+from alertd.workspace.search import search
 
 if TYPE_CHECKING:
-    from alertd.app import Alertd
+    from alertd.app.alertd import Alertd
 
 FEWEST_VOTES, FEWEST_YES = 10, 3
 MOST_ITEMS, MOST_CHARACTERS, MOST_OLDER_HITS = 6000, 8_000_000, 200

@@ -6,15 +6,15 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 from sklearn.preprocessing import normalize
 
-from alertd.errors import UsageError
+from alertd.base.errors import UsageError
+from alertd.learning.classifiers.corpus import Corpus, Parts, Rows, Scores, learnable, validation_parts
+from alertd.learning.classifiers.methods import METHODS, fit_classifier
+from alertd.learning.classifiers.selection import frequent_enough, select_terms
+from alertd.learning.classifiers.spec import AUTO, RULE, FeatureOptions, Setup
+from alertd.learning.classifiers.weighting import fit_weigher, narrow
 from alertd.workbench.auto import fit_auto
-from alertd.workbench.classifiers import METHODS, fit_classifier
-from alertd.workbench.corpus import Corpus, Parts, Rows, Scores, learnable, validation_parts
-from alertd.workbench.selection import frequent_enough, select_terms
-from alertd.workbench.spec import AUTO, RULE, FeatureOptions, Setup
 from alertd.workbench.subject import Prediction
 from alertd.workbench.terms import WORD_BLOCKS, Terms
-from alertd.workbench.weighting import fit_weigher, narrow
 
 Block = tuple[float, csr_array, Rows]  # a kind of term: its weight, its counts, and the columns kept
 

@@ -12,12 +12,12 @@ from scipy.sparse import csr_array
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
 
-from alertd.errors import UsageError
-from alertd.item import Item
+from alertd.base.errors import UsageError
+from alertd.domain.item import Item
+from alertd.learning.classifiers.corpus import Rows
+from alertd.learning.classifiers.weighting import narrow
 from alertd.text.folding import fold
 from alertd.text.tokens import Tokens, tokenize
-from alertd.workbench.corpus import Rows
-from alertd.workbench.weighting import narrow
 
 _NUMBER = r"\d++(?:[.,]\d++)*+"
 _PLACEHOLDERS = re.compile(

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from alertd.errors import UsageError
-from alertd.workbench.corpus import Parts, Scores
+from alertd.base.errors import UsageError
+from alertd.learning.classifiers.corpus import Parts, Scores
+from alertd.learning.classifiers.spec import PARAMETERS, Setup
 from alertd.workbench.evaluation import Advance, Result, evaluate
-from alertd.workbench.spec import PARAMETERS, Setup
 from alertd.workbench.subject import Subject
 
 SIGNIFICANCE = 0.05

@@ -6,19 +6,19 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from alertd.base.errors import UsageError
 from alertd.deciding.trainer import fit_topic
-from alertd.errors import UsageError
+from alertd.learning.classifiers.corpus import Corpus, Parts, Scores
+from alertd.learning.classifiers.spec import AUTO, RULE, Setup, parse_classifier
 from alertd.learning.examples import Examples
 from alertd.learning.panel import Panel
 from alertd.query.rule import Rule
-from alertd.roster import Topic
 from alertd.store.votes import Vote
-from alertd.workbench.corpus import Corpus, Parts, Scores
-from alertd.workbench.spec import AUTO, RULE, Setup, parse_classifier
 from alertd.workbench.subject import Prediction
+from alertd.workspace.roster import Topic
 
 if TYPE_CHECKING:
-    from alertd.app import Alertd
+    from alertd.app.alertd import Alertd
 
 FEWEST_VOTES, FEWEST_EACH_WAY = 20, 5
 

@@ -5,7 +5,7 @@ from itertools import count
 import pytest
 
 from alertd import Item
-from alertd.decision import Assessment, Ruling
+from alertd.domain.decision import Assessment, Ruling
 from alertd.store import decisions, items
 from tests.support.smtp_server import SmtpServer
 
@@ -78,7 +78,7 @@ class Office:
     def tick(self):
         """The mails that one tick sends."""
         before = len(self.smtp.mails)
-        self.report = self.app.courier.send_due()
+        self.report = self.app.sender.send_due()
         return self.smtp.mails[before:]
 
 

@@ -113,16 +113,16 @@ def test_topics_keep_their_own_schedules_and_share_a_mail_when_due_together(morn
 
 
 def test_sending_by_hand_leaves_the_schedule_alone(morning, clock):
-    assert len(morning.app.courier.send_now().delivered) == 1
+    assert len(morning.app.sender.send_now().delivered) == 1
     assert mails_at(morning, clock, "2026-01-12T08:00+01:00") == [1]
 
 
 def test_an_instant_alert_from_another_process_goes_with_the_next_tick(office):
     daemon = office.start()
-    assert not daemon.courier.send_due().delivered
+    assert not daemon.sender.send_due().delivered
     office.start()
     office.arrive("Gold rises")
-    assert len(daemon.courier.send_due().delivered) == 1
+    assert len(daemon.sender.send_due().delivered) == 1
 
 
 def test_a_question_for_an_instant_topic_waits_a_day_for_an_alert_to_go_with(office, clock):

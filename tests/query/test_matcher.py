@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from alertd import Item, Matcher, QueryError
-from alertd.errors import UsageError
+from alertd.base.errors import UsageError
 from alertd.query.gates import Gates
 from alertd.text import tokens
 from tests.query.strategies import acceptable_queries, random_item

@@ -11,8 +11,8 @@ from urllib.request import HTTPCookieProcessor, HTTPRedirectHandler, ProxyHandle
 from selectolax.lexbor import LexborHTMLParser
 
 from alertd import Item
+from alertd.app.sign_in import sign_in_link
 from alertd.delivery.links import Links
-from alertd.web.sign_in import sign_in_link
 
 CONFIG = """\
 # The operator's own words.
@@ -42,7 +42,7 @@ NEWS = {
     "mine": ("Gold mine expands", "The miner expects more ounces of bullion from a deeper shaft."),
     "album": ("Singer's album goes gold", "The band will tour after the album topped the music charts."),
     "record": ("Gold record for young band", "Fans of the singer streamed the album, and a music tour follows."),
-    "medal": ("Gold medal for rowers", "The crew won the final by a length."),
+    "medal": ("Gold medal for rowers", "The pool won the final by a length."),
     "silver": ("Silver slips", "Industrial demand for the metal was weak."),
 }
 PRIVATE = Item(url="https://letters.example/1", title="Gold for the quokka deal", text="A confidential quokka offer.")
@@ -179,7 +179,7 @@ class Site:
         assert self.app.reload(), self.app.config_error
 
     def mails(self):
-        self.app.courier.send_due()
+        self.app.sender.send_due()
         folder = self.app.directory / "mail"
         return list(mailbox.Maildir(folder, lambda file: message_from_binary_file(file, policy=policy.default)))
 

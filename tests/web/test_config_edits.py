@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from alertd.app.edit_config import editing
+from alertd.base.errors import ConfigError
 from alertd.config.document import Document
-from alertd.config.edit import editing
-from alertd.errors import ConfigError
 
 TOPICS = ("users", "ana", "topics")
 TABLES = """\

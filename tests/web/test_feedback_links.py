@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from alertd import Item
-from alertd.errors import ConfigError
+from alertd.base.errors import ConfigError
 from alertd.store import subscriptions
 from alertd.web.server import WebServer
 from alertd.web.site import MAX_BODY_BYTES
@@ -100,7 +100,7 @@ def test_one_click_unsubscribing_works_in_either_encoding_with_no_redirect(site,
 def test_a_digests_page_lists_what_the_mail_had_no_room_for_and_takes_votes(site):
     titles = [f"Gold {number:03x}q {number * 7919:x}z" for number in range(150)]
     site.app.ingest([Item(f"https://many.example/{n}", title) for n, title in enumerate(titles)], "wire")
-    site.app.courier.send_now()
+    site.app.sender.send_now()
     visitor = site.visitor()
     page = visitor.get(site.links.digest(site.digest_id("ana")))
     assert set(titles) < set(page.texts(".title")) and page.texts(".caption")[0] == "gold More alerts"
@@ -110,7 +110,7 @@ def test_a_digests_page_lists_what_the_mail_had_no_room_for_and_takes_votes(site
 
 
 def test_a_digests_link_votes_on_that_digest_alone(site):
-    site.app.courier.send_now()
+    site.app.sender.send_now()
     site.add("later", "Gold later")
     link = site.links.digest(site.digest_id("ana"))
     for topic, name in ((site.gold, "later"), (site.gold, "silver"), (site.zeppelins, "price")):

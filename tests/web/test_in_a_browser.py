@@ -167,7 +167,7 @@ def test_voting_and_editing_work_with_javascript_off(site, new_page):
 
 def test_every_page_fits_a_phone_and_names_its_controls_for_a_screen_reader(site, new_page):
     site.add("long", "Gold" + "en" * 200 + " gold", "x" * 500)
-    site.app.courier.send_now()
+    site.app.sender.send_now()
     page, topic = new_page("ana", viewport={"width": 320, "height": 640}), f"/topics/{site.gold.id}"
     devtools = page.context.new_cdp_session(page)
     urls = ["/", topic, f"{topic}/edit", f"{topic}/delete", "/topics/new", "/search?q=gold", "/why?q=8", "/digests"]

@@ -35,7 +35,7 @@ def state(site):
 
 @pytest.fixture(autouse=True)
 def history(site):
-    site.app.courier.send_now()
+    site.app.sender.send_now()
     site.app.vote("bob", "zeppelins", site.ids["private"], True)
     atom_feeds.renew(site.app.db, site.zeppelins.id)
 

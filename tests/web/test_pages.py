@@ -70,7 +70,7 @@ def test_an_items_why_link_explains_it_for_that_topic(site, ana):
 
 
 def test_past_digests_are_listed_and_open(site, ana):
-    site.app.courier.send_now()
+    site.app.sender.send_now()
     page = ana.get("/digests")
     assert "gold (4)" in page.text
     assert len(ana.get(page.select("h2 a")[0].attributes["href"]).select(".item")) == 4
@@ -92,7 +92,7 @@ def test_text_from_feeds_stays_text_and_odd_dates_break_nothing(site, ana):
         url="javascript:alert(1)",
         published=datetime(1, 1, 2, tzinfo=UTC),
     )
-    site.app.courier.send_now()
+    site.app.sender.send_now()
     id = site.ids["odd"]
     urls = ["/topics/1", "/topics/1/edit", "/search?q=gold", f"/why?q={id}", f"/digests/{site.digest_id('ana')}"]
     for url in (*urls, site.links.vote(site.gold.id, id, True)):

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from alertd.web.sign_in import LINK_MINUTES, SESSION_SECONDS
+from alertd.app.sign_in import LINK_MINUTES, SESSION_SECONDS
 
 
 def is_signed_in(visitor):

@@ -4,9 +4,9 @@ from datetime import UTC, datetime
 import pytest
 
 from alertd import Item
-from alertd.batch import StoredItem
-from alertd.preview import per_day
-from alertd.search import Found
+from alertd.app.preview import per_day
+from alertd.domain.item import StoredItem
+from alertd.workspace.search import Found
 
 DAY, NOW = 86400, 2e9
 STORY = (
@@ -64,9 +64,9 @@ def test_an_item_that_was_missed_can_be_voted_in_from_its_explanation(site, ana)
 
 def test_a_story_that_was_sent_already_names_the_item_that_stood_for_it(site, why):
     site.add("first", "Ruritania buys forty tonnes of gold", STORY)
-    site.app.courier.send_now()
+    site.app.sender.send_now()
     site.add("copy", "Ruritania buys forty tonnes of gold", STORY, "bobs-letters", url="https://other.example/copy")
-    site.app.courier.send_now()
+    site.app.sender.send_now()
     row = why("copy", "bob/zeppelins")
     assert (row["outcome"], row["same_as"]) == ("same_story", site.ids["first"])
     assert "It was in a digest" in why("first")["explanation"]

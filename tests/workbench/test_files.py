@@ -8,10 +8,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from alertd.item import Item
-from alertd.workbench.corpus import divide, validation_parts
+from alertd.domain.item import Item
+from alertd.learning.classifiers.corpus import divide, validation_parts
+from alertd.learning.classifiers.spec import PARAMETERS, WORD_OPTIONS, parse_setup
 from alertd.workbench.labelled import read_corpus
-from alertd.workbench.spec import PARAMETERS, WORD_OPTIONS, parse_setup
 from alertd.workbench.supervised import LabelledFile
 from alertd.workbench.terms import Terms, with_placeholders
 
@@ -156,7 +156,7 @@ def test_tune_keeps_auto_when_nothing_is_better(cli, labelled_file):
 
 
 def test_too_many_items_for_a_kernel_are_refused_and_tuning_goes_on(cli, run, labelled_file, monkeypatch):
-    monkeypatch.setattr("alertd.workbench.classifiers.MOST_KERNEL_ITEMS", 20)
+    monkeypatch.setattr("alertd.learning.classifiers.methods.MOST_KERNEL_ITEMS", 20)
     path = labelled_file(BINARY)
     assert "at most 20 items" in cli("evaluate", path, "-c", "rbf-svm", status=2).stderr
     assert run("tune", path, "-c", "rbf-svm", "-c", "perceptron")[0]["classifier"].startswith("perceptron")

@@ -7,13 +7,13 @@ from scipy.stats import chi2_contingency
 from sklearn.metrics import mutual_info_score
 from sklearn.naive_bayes import BernoulliNB
 
-from alertd.workbench.corpus import k_folds
+from alertd.learning.classifiers.corpus import k_folds
+from alertd.learning.classifiers.merits import MERITS
+from alertd.learning.classifiers.ranking import best_first, term_scores
+from alertd.learning.classifiers.spec import Setup
 from alertd.workbench.evaluation import Result
 from alertd.workbench.measures import Outcome
-from alertd.workbench.merits import MERITS
-from alertd.workbench.ranking import best_first, term_scores
 from alertd.workbench.report import threshold_charts
-from alertd.workbench.spec import Setup
 from alertd.workbench.tuning import chance_of_lead
 
 

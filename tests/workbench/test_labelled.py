@@ -2,7 +2,7 @@ import gzip
 
 import pytest
 
-from alertd.errors import UsageError
+from alertd.base.errors import UsageError
 from alertd.workbench import labelled
 from alertd.workbench.labelled import read_corpus
 

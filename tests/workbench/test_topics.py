@@ -8,12 +8,12 @@ import pytest
 from scipy.sparse import csr_array
 
 from alertd import Item
+from alertd.learning.classifiers.corpus import Parts
+from alertd.learning.classifiers.methods import METHODS
+from alertd.learning.classifiers.rankers import fit_ranker
+from alertd.learning.classifiers.spec import WORD_OPTIONS, parse_setup
 from alertd.query.rule import Rule
 from alertd.store import items
-from alertd.workbench.classifiers import METHODS
-from alertd.workbench.corpus import Parts
-from alertd.workbench.rankers import fit_ranker
-from alertd.workbench.spec import WORD_OPTIONS, parse_setup
 from alertd.workbench.suggest import suggest
 from alertd.workbench.voted import TopicVotes
 

@@ -1,0 +1,1 @@
+"""Reads IMAP mailboxes, mail and newsletters."""

@@ -13,9 +13,9 @@ from urllib.parse import unquote, urlsplit
 
 from imapclient import IMAPClient
 
+from alertd.base.errors import ConfigError, SourceError
+from alertd.base.tls import verifying_context
 from alertd.config.model import Remote, Security
-from alertd.errors import ConfigError, SourceError
-from alertd.tls import verifying_context
 
 SILENCE_SECONDS = 30.0
 DEADLINE_SECONDS = 300.0

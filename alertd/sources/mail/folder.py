@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from imapclient import IMAPClient
 
+from alertd.base.errors import SourceError
 from alertd.config.values import did_you_mean
-from alertd.errors import SourceError
 from alertd.sources.mail.connection import Address
 from alertd.sources.mail.large import fetch_text_parts
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from alertd.config.model import Remote
-from alertd.item import Item
+from alertd.domain.item import Item
 from alertd.sources.mail.connection import Address, connect
 from alertd.sources.mail.folder import Cursor, Folder, Mail
 from alertd.sources.mail.large import MAX_PARTS, MAX_TEXT_BYTES

@@ -11,7 +11,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import IO
 
-from alertd.item import Item
+from alertd.domain.item import Item
 from alertd.sources.mail import echoes, mime, newsletter
 from alertd.sources.mail.mime import Part, header
 

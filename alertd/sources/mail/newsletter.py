@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from email.message import Message
 
-from alertd.item import Item
+from alertd.domain.item import Item
 from alertd.sources.mail.layout import Line, html_lines
 from alertd.sources.mail.listing import UNSUBSCRIBE, Entry, Listing, size
 from alertd.sources.mail.mime import URL, Part, header

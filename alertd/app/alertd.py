@@ -1,0 +1,87 @@
+"""The one place that wires the steps together. The commands, the daemon and the web all call it."""
+
+import time
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from alertd.base.errors import UsageError
+from alertd.deciding.intake import Intake
+from alertd.domain.decision import Decision
+from alertd.domain.item import Item, StoredItem
+from alertd.store import decisions, items, votes
+from alertd.workspace.roster import Topic, User
+from alertd.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from alertd.deciding.decider import Decider
+    from alertd.delivery.sender import Sender
+    from alertd.polling.poller import Poller
+
+
+class Alertd(Workspace):
+    @classmethod
+    def open(cls, config: str | Path = "config.toml") -> Self:
+        return cls(Path(config))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    # Each step is made on first use, so that a command loads only what it needs.
+
+    @cached_property
+    def intake(self) -> Intake:
+        return Intake(self)
+
+    @property
+    def decider(self) -> "Decider":
+        return self.intake.decider
+
+    @cached_property
+    def poller(self) -> "Poller":
+        from alertd.polling.poller import Poller
+
+        return Poller(self, self.intake)
+
+    @cached_property
+    def sender(self) -> "Sender":
+        from alertd.delivery.sender import Sender
+
+        return Sender(self)
+
+    def ingest(self, items: Iterable[Item], source: str) -> list[Decision]:
+        """Store and classify the items whose URL this source has not brought before."""
+        from alertd.polling.admission import TURN_SIZE
+        from alertd.polling.pushed import push
+
+        into, remaining, made = self.roster.source(source), iter(items), []
+        while batch := list(islice(remaining, TURN_SIZE)):
+            made += push(self, self.intake, into, batch)
+        return made
+
+    def vote(self, user: str, topic: str, item_id: int, relevant: bool | None) -> None:
+        """Record a vote, or take it back with None. It counts from the next ingest on."""
+        found = self.current_roster().topic(user, topic)
+        self.cast(found, self.item(found.user, item_id), relevant)
+
+    def cast(self, topic: Topic, stored: StoredItem, relevant: bool | None) -> None:
+        if relevant is None:
+            with self.db.write():
+                votes.clear(self.db, topic.id, stored.id)
+            return
+        before = decisions.get(self.db, topic.id, stored.id) or self.decider.assess(topic, [stored])[0]
+        with self.db.write():
+            self.item(topic.user, stored.id)  # retention may have just pruned it
+            votes.put(self.db, topic.id, votes.Vote(stored, bool(relevant), time.time(), before))
+
+    def item(self, user: User, item_id: int) -> StoredItem:
+        """An item that the user may not see is refused like one that does not exist."""
+        stored = items.by_ids(self.db, [int(item_id)]).get(int(item_id))
+        if stored is None or not user.may_see(stored.source_id):
+            raise UsageError(f"{user.name} has no item {item_id}; it may be older than `keep`")
+        return stored

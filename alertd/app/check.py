@@ -1,0 +1,124 @@
+"""What `check` tries beyond reading the config. Nothing is stored or sent."""
+
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache, partial
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from alertd.app.alertd import Alertd
+from alertd.base.addresses import redact
+from alertd.base.errors import AlertdError, ConfigError, SourceError
+from alertd.base.tls import verifying_context
+from alertd.config.files import Key, dotted
+from alertd.config.loading import Config
+from alertd.config.model import Remote
+from alertd.config.paths import resolve
+from alertd.config.secret import Secret
+from alertd.polling.pacing import TooSoonError
+from alertd.polling.probe import probe_folders
+
+PROBES_AT_ONCE = 8
+HEALTH_SECONDS = 15
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    subject: str
+    ok: bool | None  # None: it could not be tried
+    detail: str
+
+
+def check_secrets(config: Config) -> None:
+    """That each secret and ca_file can be read."""
+    trust = cache(verifying_context)  # many sources may share one
+    for key, value in _values(config.settings, ()):
+        try:
+            if isinstance(value, Secret):
+                value.reveal()
+            elif isinstance(value, Path) and key[-1] == "ca_file":
+                trust(value)
+        except ConfigError as error:
+            raise config.error(key, error) from None
+
+
+def _values(value: Any, key: Key) -> Iterator[tuple[Key, object]]:
+    if isinstance(value, BaseModel | dict | tuple):
+        for name, child in enumerate(value) if isinstance(value, tuple) else dict(value).items():
+            yield from _values(child, (*key, name))
+    else:
+        yield key, value
+
+
+def warnings(config: Config) -> Iterator[str]:
+    """What is allowed, but probably not meant."""
+    settings = config.settings
+    for noun, present in (("source", settings.sources), ("user", settings.users), ("topic", any(config.topics()))):
+        if not present:
+            yield f"there is no {noun} yet, so nothing can alert"
+    has_channels = any(user.channels for user in settings.users.values())
+    extras = (
+        ("fulltext", "trafilatura", "full_text", any(source.full_text for source in settings.sources.values())),
+        ("channels", "apprise", "channels", has_channels or any(topic.channels for *_, topic in config.topics())),
+        ("semantic", "onnxruntime", "learning.embeddings", settings.learning.embeddings),
+        ("cluster", "celery", "cluster.broker", settings.cluster),
+    )
+    for extra, module, key, used in extras:
+        if used and not find_spec(module):
+            yield f'{key} needs an extra: run pip install ".[{extra}]" in alertd\'s folder'
+    for name, source in settings.sources.items():
+        url = source.url or ""
+        is_path = source.kind == "file" and not url.startswith("file:")
+        if is_path and not os.access(resolve(config.folder, url), os.F_OK):
+            yield f"{dotted(('sources', name, 'url'))}: no such file; an address on the web starts with https://"
+
+
+def try_online(app: Alertd) -> Iterator[Finding]:
+    settings = app.roster.settings
+    trials: dict[str, Callable[[], str]] = {
+        f"source {source.name}": partial(app.poller.probe, source)
+        for source in app.roster.sources.values()
+        if source.settings.url
+    }
+    trials["mail delivery"] = app.sender.probe
+    if settings.mail_votes:
+        trials["mail_votes"] = partial(_probe_vote_mailbox, settings.mail_votes)
+    if settings.server.public_url:
+        trials["public_url"] = partial(_probe_site, settings.server.public_url)
+    with ThreadPoolExecutor(PROBES_AT_ONCE) as pool:
+        yield from pool.map(_finding, trials, trials.values())
+
+
+def _finding(subject: str, trial: Callable[[], str]) -> Finding:
+    try:
+        return Finding(subject, True, trial())
+    except TooSoonError as error:
+        return Finding(subject, None, str(error))
+    except AlertdError as error:
+        return Finding(subject, False, str(error))
+
+
+def _probe_vote_mailbox(settings: Remote) -> str:
+    probe_folders(settings)
+    return "the mailbox opens"
+
+
+def _probe_site(public_url: str) -> str:
+    import urllib3
+
+    try:
+        response = urllib3.request(
+            "GET", f"{public_url}/healthz", timeout=HEALTH_SECONDS, retries=False, preload_content=False
+        )
+        with response:
+            if response.status == 200 and response.read(16).strip() == b"ok":
+                return f"alertd answers at {redact(public_url)}"
+        cause = f"/healthz gave status {response.status}, not alertd's answer"
+    except urllib3.exceptions.HTTPError as error:
+        cause = f"no answer ({error.__cause__ or error})"
+    raise SourceError(f"{cause}; is `alertd run` running behind {redact(public_url)}?")

@@ -1,0 +1,33 @@
+"""Erases what is stored about a user or a topic."""
+
+from dataclasses import dataclass
+
+from alertd.base.errors import UsageError
+from alertd.store import erasure
+from alertd.workspace.indexing import shrink_index
+from alertd.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True, slots=True)
+class Forgetting:
+    user_ids: list[int]
+    topic_ids: list[int]
+    votes: int
+
+
+def plan_forgetting(workspace: Workspace, path: str) -> Forgetting:
+    """What is stored under USER or USER/TOPIC, whether or not it is still in the config."""
+    user, slash, topic = path.partition("/")
+    user_ids = erasure.users_named(workspace.db, user)
+    topic_ids = erasure.topics_of(workspace.db, user_ids, topic if slash else None)
+    if not (topic_ids if slash else user_ids):
+        raise UsageError(f"nothing is stored about {path!r}")
+    return Forgetting([] if slash else user_ids, topic_ids, erasure.count_votes(workspace.db, topic_ids))
+
+
+def forget(workspace: Workspace, plan: Forgetting) -> None:
+    with workspace.lock("intake"):
+        erasure.erase(workspace.db, plan.user_ids, plan.topic_ids)
+    if plan.user_ids:
+        shrink_index(workspace, thoroughly=True)
+    workspace.db.empty_log()

@@ -1,0 +1,1 @@
+"""Imports and exports feed lists, queries and votes."""

@@ -1,0 +1,133 @@
+"""All that a reader can change in the config: the keys listed here, under their own name, and nothing else."""
+
+import logging
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from alertd.app.alertd import Alertd
+from alertd.app.edit_config import editing
+from alertd.app.forget import Forgetting, forget
+from alertd.base.errors import ConfigError, UsageError
+from alertd.config.document import Key
+from alertd.config.edit import Edit, is_writable
+from alertd.config.model import TopicSettings, UserSettings
+from alertd.config.values import Name
+from alertd.store import atom_feeds, erasure
+from alertd.workspace.roster import Topic, User
+
+log = logging.getLogger(__name__)
+
+TOPIC_KEYS = frozenset({"query", "always", "mode", "group", "digest", "language", "paused"})
+USER_KEYS = frozenset({"timezone", "digest", "language"})
+MAX_TOPICS = 1000
+
+Changes = Mapping[str, Any]  # None takes a key out
+
+
+def is_editable(app: Alertd, user: User, topic: Topic | None = None) -> bool:
+    key = _topic_key(topic) if topic else _topics_key(user)
+    return is_writable(app.roster.config.file_of(*key))
+
+
+def is_user_editable(app: Alertd, user: User) -> bool:
+    return is_writable(app.roster.config.file_of("users", user.name, "email"))
+
+
+def create_topic(app: Alertd, user: User, name: str, changes: Changes) -> Topic:
+    table = {key: value for key, value in changes.items() if value is not None}
+    _check(TopicSettings, TOPIC_KEYS, {}, table)
+    with _editing(app, user) as edit:
+        if len(app.roster.topics_of(user)) >= MAX_TOPICS:
+            raise UsageError(f"you have {MAX_TOPICS:,} topics, which is the most that this page makes")
+        _check_new_name(app, user, name)
+        edit.add(_topics_key(user), {name: table})
+    return app.roster.topic(user.name, name)
+
+
+def change_topic(app: Alertd, topic: Topic, changes: Changes, name: str | None = None) -> None:
+    _check(TopicSettings, TOPIC_KEYS, {"query": topic.query}, changes)
+    with _editing(app, topic.user, topic) as edit:
+        stored = edit.config.settings.users[topic.user.name].topics[topic.name]
+        for key, value in changes.items():
+            if getattr(stored, key) != (TopicSettings.model_fields[key].default if value is None else value):
+                edit.set((*_topic_key(topic), key), value)
+        if name is not None and name != topic.name:
+            _check_new_name(app, topic.user, name)
+            _clear_deleted_namesake(app, topic.user, name)
+            edit.rename(_topic_key(topic), name)
+
+
+def delete_topic(app: Alertd, topic: Topic, *, with_votes: bool) -> None:
+    with _editing(app, topic.user, topic) as edit:
+        edit.remove(_topic_key(topic))
+    atom_feeds.revoke(app.db, topic.id)
+    if with_votes:
+        forget(app, Forgetting([], [topic.id], erasure.count_votes(app.db, [topic.id])))
+
+
+def change_user(app: Alertd, user: User, changes: Changes) -> None:
+    _check(UserSettings, USER_KEYS, {"email": user.email}, changes)
+    with _editing(app, user) as edit:
+        for key, value in changes.items():
+            if value != getattr(user, key):
+                edit.set(("users", user.name, key), value)
+
+
+@contextmanager
+def _editing(app: Alertd, user: User, topic: Topic | None = None) -> Iterator[Edit]:
+    try:
+        with editing(app) as edit:
+            # The files have just been read again, and a name may have passed to someone else.
+            roster = app.roster
+            if getattr(roster.users.get(user.id), "name", None) != user.name or (
+                topic and getattr(roster.topics.get(topic.id), "name", None) != topic.name
+            ):
+                raise UsageError("the config was changed meanwhile; reload this page")
+            yield edit
+    except ConfigError as error:
+        # Its text may name paths, or other people's topics.
+        log.error("%s could not save a change: %s", user.name, error)
+        raise UsageError("the server's config cannot be changed just now; its log tells the operator why") from None
+
+
+def _check(
+    model: type[TopicSettings | UserSettings], allowed: frozenset[str], given: Changes, changes: Changes
+) -> None:
+    if not changes.keys() <= allowed:
+        raise KeyError(f"a page may not set {sorted(changes.keys() - allowed)}")
+    with _explained():
+        model.model_validate({**given, **{key: value for key, value in changes.items() if value is not None}})
+
+
+def _check_new_name(app: Alertd, user: User, name: str) -> None:
+    with _explained():
+        TypeAdapter(Name).validate_python(name)
+    if any(topic.name == name for topic in app.roster.topics_of(user)):
+        raise UsageError(f"you already have a topic named “{name}”")
+
+
+def _clear_deleted_namesake(app: Alertd, user: User, name: str) -> None:
+    """Or the renamed topic would be mixed up with it."""
+    if deleted := erasure.topics_of(app.db, [user.id], name):
+        if erasure.count_votes(app.db, deleted):
+            raise UsageError(f"“{name}” still holds the votes of a topic that was deleted; choose another name")
+        forget(app, Forgetting([], deleted, 0))
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except ValidationError as error:
+        raise UsageError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
+
+
+def _topics_key(user: User) -> Key:
+    return "users", user.name, "topics"
+
+
+def _topic_key(topic: Topic) -> Key:
+    return *_topics_key(topic.user), topic.name

@@ -1,0 +1,1 @@
+"""Plumbing that knows nothing of alerts: errors, logs, locks, files and addresses."""

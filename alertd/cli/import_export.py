@@ -1,0 +1,99 @@
+"""`add`, `import` and `export`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
+
+import click
+
+from alertd.base.addresses import redact
+from alertd.base.errors import UsageError
+from alertd.base.wording import counted
+from alertd.cli.common import json_option, open_app
+from alertd.cli.output import clean, print_json
+
+if TYPE_CHECKING:
+    from alertd.app.import_export.subscribing import ImportResult
+
+
+@click.command()
+@click.argument("url")
+@click.option("--name", help="The source's name.  [default: from the feed's title]")
+@click.option("--every", metavar="DURATION", help="How often to poll it.  [default: 1h]")
+@click.option("--user", "users", multiple=True, metavar="NAME", help="Keep it private to these users.")
+@json_option
+def add(url: str, name: str | None, every: str | None, users: tuple[str, ...], as_json: bool) -> None:
+    """Find the feed of a page, and write it into the config."""
+    from alertd.app.import_export.subscribing import subscribe, web_address
+    from alertd.app.import_export.wanted import WantedSource
+    from alertd.sources.feeds.discovery import discover
+
+    app = open_app()
+    best, *others = discover(web_address(url))
+    settings = {key: value for key, value in {"every": every, "users": list(users)}.items() if value}
+    result = subscribe(app, [WantedSource(redact(url), best.url, best.title, name or "", settings)], None)
+    if result.problems:
+        raise UsageError(result.problems[0])
+    _report(result, "Added", as_json)
+    if others and not as_json:
+        click.echo(clean(f"The page also offers: {', '.join(feed.title or redact(feed.url) for feed in others)}"))
+
+
+@click.command("import")
+@click.argument("file", type=click.File("rb"))
+@click.option("--user", metavar="NAME", help="Who gets the topics or votes.  [default: the only user]")
+@click.option("--dry-run", is_flag=True, help="Say what would be added, and change nothing.")
+@json_option
+def import_(file: BinaryIO, user: str | None, dry_run: bool, as_json: bool) -> None:
+    """Take in OPML, a Google Alerts export, a list of queries or feeds, or exported votes."""
+    from alertd.app.import_export.importing import import_file
+
+    result = import_file(open_app(), file, getattr(file, "name", "-"), user, dry_run)
+    _report(result, "Would add" if dry_run else "Added", as_json)
+    if result.problems:
+        sys.exit(1)
+
+
+def _report(result: "ImportResult", verb: str, as_json: bool) -> None:
+    for problem in result.problems:
+        click.echo(f"alertd: {clean(problem, lines=True)}", err=True)
+    if as_json:
+        print_json([vars(result) | {"sources": list(result.sources), "topics": list(result.topics)}])
+        return
+    for name, entry in result.sources.items():
+        click.echo(clean(f"source {name}: {redact(entry['url'])}"))
+    for name, entry in result.topics.items():
+        click.echo(clean(f"topic {name}: {entry['query']}"))
+    sizes = {"source": len(result.sources), "topic": len(result.topics), "vote": result.votes}
+    added = ", ".join(counted(size, noun) for noun, size in sizes.items() if size) or "nothing"
+    rest = {"already here": result.present, "left out": len(result.problems)}
+    click.echo(f"{verb} {added}{''.join(f'; {size:,} {what}' for what, size in rest.items() if size)}.")
+
+
+@click.command()
+@click.argument("what", type=click.Choice(["opml", "votes"]), required=False)
+@click.option("--user", metavar="NAME", help="Only what this user sees and has voted on.")
+@click.option("--output", "-o", type=click.Path(dir_okay=False, path_type=Path), help="A file.  [default: print]")
+@json_option
+def export(what: str | None, user: str | None, output: Path | None, as_json: bool) -> None:
+    """Write the feeds as OPML (the default), or the votes as JSON Lines."""
+    from alertd.app.import_export.opml import write_opml
+    from alertd.app.import_export.votes import export_votes
+    from alertd.base.files import replacing
+
+    app = open_app()
+    roster = app.roster
+    owner = None if user is None else roster.user(user)
+    if what == "votes" or (as_json and what is None):
+        lines = export_votes(app, roster.topics_of(owner) if owner else roster.topics.values())
+        chunks = (line.encode() + b"\n" for line in lines)
+    else:
+        chunks = (chunk for chunk in [write_opml(roster.sources_of(owner) if owner else roster.sources.values())])
+    if output is None:
+        sys.stdout.buffer.writelines(chunks)
+        return
+    try:
+        with replacing(output) as draft, draft.open("wb") as file:
+            file.writelines(chunks)
+    except OSError as error:
+        raise UsageError(f"cannot write {output}: {error.strerror}") from None

@@ -1,0 +1,184 @@
+"""Stores what has arrived: items, their decisions and their source's cursor commit together."""
+
+import logging
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from datetime import UTC, timedelta
+from functools import cached_property
+from itertools import count
+from typing import TYPE_CHECKING
+
+from alertd.base.runtime import collector_paused
+from alertd.domain.decision import Decision, Ruling
+from alertd.domain.item import Item, StoredItem
+from alertd.store import decisions, items
+from alertd.text.batch import Batch
+from alertd.workspace.roster import Roster, Source
+from alertd.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from alertd.deciding.decider import Decider
+    from alertd.workspace.indexing import Indexer
+
+log = logging.getLogger(__name__)
+
+BACKLOG_AGE = timedelta(days=7)
+MAX_TEXT = 2_000_000
+MAX_LINE = 10_000  # a title, an author or a tag
+
+
+@dataclass(frozen=True, slots=True)
+class Arrival:
+    """What one source has brought, once its identity rules have had their say."""
+
+    source: Source
+    new: Sequence[Item]
+    record: Callable[[Sequence[int]], None]  # writes the cursor and seen keys in the transaction, given new's ids
+    edited: Mapping[int, Item] = field(default_factory=dict)
+    first_poll: bool = False
+    spam: Collection[int] = ()  # positions in `new`
+    backlog: bool = False  # store them all without decisions
+
+
+class Intake:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        # Hold it from reading what a source has seen until `take` returns. Votes and digests do not wait for it.
+        self.turn = workspace.lock("intake")
+
+    @cached_property
+    def decider(self) -> "Decider":
+        from alertd.deciding.decider import Decider
+
+        return Decider(self._workspace)
+
+    @cached_property
+    def _indexer(self) -> "Indexer":
+        from alertd.workspace.indexing import Indexer
+
+        return Indexer(self._workspace.db)
+
+    def take(self, arrivals: Sequence[Arrival]) -> list[Decision]:
+        """In one transaction."""
+        return self.take_all([arrivals])
+
+    def take_all(self, batches: Iterable[Sequence[Arrival]]) -> list[Decision]:
+        """A transaction for each batch. While SQLite stores one, the next is decided on another core."""
+        made: list[Decision] = []
+        commit: Callable[[], None] | None = None
+        with self.turn, collector_paused(), ThreadPoolExecutor(1, "commit") as writer:
+            ids = count(items.next_id(self._workspace.db))
+            for arrivals in batches:
+                committing = writer.submit(commit) if commit else None
+                commit = self._prepare(arrivals, ids.__next__, made)
+                if committing:
+                    committing.result()
+            if commit:
+                commit()
+        return made
+
+    def _prepare(
+        self, arrivals: Sequence[Arrival], next_id: Callable[[], int], made: list[Decision]
+    ) -> Callable[[], None]:
+        """Does the slow work, so that the transaction which it returns keeps no other writer waiting."""
+        db, roster, now = self._workspace.db, self._workspace.current_roster(), time.time()
+        numbered = [_number(arrival, next_id, now) for arrival in arrivals]
+        new = [stored for group in numbered for stored in group]
+        before, edited = self._edits(arrivals)
+        rulings, writes = self._decide(roster, Batch([*new, *edited]), before)
+        made += _decisions(roster, {stored.id: stored.item for stored in (*new, *edited)}, rulings)
+
+        def commit() -> None:
+            with db.write():
+                items.add(db, new)
+                items.update(db, edited)
+                decisions.add(db, rulings, now)
+                for write in writes:
+                    write()
+                for arrival, group in zip(arrivals, numbered, strict=True):
+                    arrival.record([stored.id for stored in group])
+
+        return commit
+
+    def _edits(self, arrivals: Sequence[Arrival]) -> tuple[list[StoredItem], list[StoredItem]]:
+        """The old and new versions of edited items that are still stored."""
+        edits = {id: _tidy(item, arrival.source) for arrival in arrivals for id, item in arrival.edited.items()}
+        stored = items.by_ids(self._workspace.db, edits).values()
+        before = [old for old in stored if replace(edits[old.id], published=old.item.published) != old.item]
+        return before, [replace(old, item=edits[old.id], backlog=False) for old in before]
+
+    def _decide(
+        self, roster: Roster, batch: Batch, before: list[StoredItem]
+    ) -> tuple[list[Ruling], list[Callable[[], None]]]:
+        if not batch.stored:
+            return [], []
+        rulings, save_models = self.decider.decide(roster, batch)
+        if before:
+            rulings = self._without_old_news(roster, rulings, before)
+        if spam := {stored.id for stored in batch.stored if stored.spam}:
+            rulings = [_held_as_spam(ruling) if ruling.item_id in spam else ruling for ruling in rulings]
+        return rulings, [save_models, self._indexer.prepare(batch)]
+
+    def _without_old_news(self, roster: Roster, rulings: list[Ruling], before: list[StoredItem]) -> list[Ruling]:
+        """An edit is news only to a topic whose rule the item has just come to match."""
+        edited = {old.id for old in before}
+        settled = self.decider.rule_hits(roster, Batch(before)) | decisions.decided(self._workspace.db, edited)
+        return [
+            ruling
+            for ruling in rulings
+            if ruling.item_id not in edited
+            or ((ruling.assessment.rule_hit or ruling.assessment.basis == "always") and ruling[:2] not in settled)
+        ]
+
+
+def _number(arrival: Arrival, next_id: Callable[[], int], now: float) -> list[StoredItem]:
+    stored, cutoff = [], now - BACKLOG_AGE.total_seconds()
+    for position, item in enumerate(_tidy(item, arrival.source) for item in arrival.new):
+        old = item.published is not None and item.published.timestamp() < cutoff
+        backlog = arrival.backlog or (arrival.first_poll and old)
+        stored.append(StoredItem(next_id(), arrival.source.id, item, now, backlog, position in arrival.spam))
+    return stored
+
+
+def _tidy(item: Item, source: Source) -> Item:
+    if len(item.text) > MAX_TEXT:
+        log.warning("%s: only the first %d characters of a longer item are kept", source.name, MAX_TEXT)
+    published = item.published
+    return Item(
+        url=_storable(item.url).strip(),
+        title=_line(item.title),
+        text=_storable(item.text[:MAX_TEXT]),
+        author=_line(item.author),
+        tags=tuple(filter(None, map(_line, item.tags))),
+        published=published.replace(tzinfo=UTC) if published and not published.tzinfo else published,
+        language=_line(source.settings.language or item.language).lower(),
+        source=source.name,
+        guid=_storable(item.guid),
+    )
+
+
+def _line(text: str) -> str:
+    return " ".join(_storable(text[:MAX_LINE]).split())
+
+
+def _storable(text: str) -> str:
+    """SQLite takes no lone surrogate, and its text functions stop at a NUL."""
+    text = text.replace("\0", "")
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def _held_as_spam(ruling: Ruling) -> Ruling:
+    if ruling.assessment.basis == "always":
+        return ruling
+    return ruling._replace(assessment=ruling.assessment._replace(verdict="hold", basis="spam", words=()))
+
+
+def _decisions(roster: Roster, by_id: dict[int, Item], rulings: list[Ruling]) -> Iterator[Decision]:
+    for topic_id, item_id, assessment in rulings:
+        topic, item = roster.topics[topic_id], by_id[item_id]
+        assert assessment.verdict
+        yield Decision(
+            topic.user.name, topic.name, item_id, item.url, item.title, assessment.verdict, assessment.probability
+        )

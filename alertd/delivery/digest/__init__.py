@@ -1,0 +1,1 @@
+"""Decides what goes into a digest, and renders it."""

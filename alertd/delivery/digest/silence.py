@@ -1,0 +1,47 @@
+"""Tells a quiet day from a broken one: which of a user's sources are failing."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from alertd.store import outages
+from alertd.workspace.roster import Roster, User
+from alertd.workspace.source_health import Health, source_health
+from alertd.workspace.workspace import Workspace
+
+
+@dataclass
+class Silence:
+    """The sources' health at one moment, read when first needed."""
+
+    workspace: Workspace
+    roster: Roster
+    now: float
+
+    @cached_property
+    def _failing(self) -> dict[int, Health]:
+        sources = self.roster.sources
+        suspects = [sources[id] for id in outages.sources_with_errors(self.workspace.db) if id in sources]
+        failing = [h for h in source_health(self.workspace, suspects, self.now) if h.state in ("failing", "gone")]
+        return {health.source.id: health for health in sorted(failing, key=lambda h: h.failing_since or self.now)}
+
+    def failing(self, user: User) -> list[Health]:
+        """Those that the user's topics follow, the longest-failing first."""
+        followed = self._followed(user)
+        return [h for id, h in self._failing.items() if user.may_see(id) and (followed is None or id in followed)]
+
+    def outage_length(self, user: User) -> float | None:
+        """For how many seconds all of the user's polled sources are known to have been down, or None if one is up."""
+        if not (failing := self.failing(user)):
+            return None
+        followed, sources = self._followed(user), self.roster.sources
+        others = (id for id in followed or sources if id not in self._failing and user.may_see(id))
+        if any(sources[id].settings.url for id in others):
+            return None
+        # Time in which nothing was polled, because alertd itself was not running, shows nothing.
+        known_until = max(self.now if health.state == "gone" else health.last_poll or 0 for health in failing)
+        return known_until - (failing[-1].failing_since or self.now)
+
+    def _followed(self, user: User) -> set[int] | None:
+        """None: every source."""
+        named = [topic.sources for topic in self.roster.topics_of(user) if not topic.paused]
+        return None if None in named else {id for sources in named for id in sources or ()}

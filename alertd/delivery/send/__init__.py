@@ -1,0 +1,1 @@
+"""Hands finished messages to SMTP, the Maildir or a channel."""

@@ -1,0 +1,1 @@
+"""The plain values that every layer speaks of: items, decisions and schedules."""

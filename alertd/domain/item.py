@@ -1,0 +1,28 @@
+"""The item: one article, post or mail, as plain text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    url: str = ""
+    title: str = ""
+    text: str = ""
+    author: str = ""
+    tags: Sequence[str] = ()
+    published: datetime | None = None
+    language: str = ""  # what `lang:` filters on
+    source: str = ""  # what `source:` filters on
+    guid: str = ""  # the publisher's own id: a feed's GUID or a mail's Message-ID
+
+
+@dataclass(frozen=True, slots=True)
+class StoredItem:
+    id: int
+    source_id: int
+    item: Item
+    seen_at: float
+    backlog: bool = False  # already old at its source's first poll, so it gets no decision
+    spam: bool = False

@@ -1,0 +1,1 @@
+"""The classifiers that a topic may choose instead of `auto`, and their term selection."""

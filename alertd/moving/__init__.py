@@ -1,1 +1,0 @@
-"""Moving in and out: feed lists, queries and votes."""

@@ -1,0 +1,20 @@
+"""A feed, whatever its format."""
+
+from dataclasses import dataclass, field
+
+from alertd.domain.item import Item
+from alertd.sources.fingerprints import Fingerprints
+
+MAX_FEED_BYTES = 32 << 20
+MAX_ENTRIES = 50_000
+TOO_MANY_ENTRIES = f"the feed has more than the limit of {MAX_ENTRIES:,} entries"
+
+
+@dataclass(frozen=True, slots=True)
+class Feed:
+    title: str
+    items: list[Item]  # with their links as they are written, until `parse_feed` has cleaned them
+    home: str = ""  # where it says that it is
+    ttl: float = 0  # the seconds that it asks to be left alone for
+    flaw: str | None = None  # why some of its entries are missing
+    marks: list[Fingerprints] = field(default_factory=list)  # of each item

@@ -1,0 +1,60 @@
+"""The few bytes by which an item is recognised, long after its text is gone."""
+
+import re
+from hashlib import blake2b
+from string import ascii_letters
+from struct import pack
+from typing import NamedTuple
+from zlib import crc32
+
+from alertd.domain.item import Item
+
+SKETCH_WORDS = 24
+_SKETCHED_BYTES = 3000
+_ADDRESS = re.compile(r"https?://\S+")
+_SCHEME = re.compile(r"https?://(?:www\.)?", re.I)
+# Signs become blanks, and the bytes of other scripts become letters, so that bytes' own quick methods find words.
+_TO_ASCII = bytes(b if chr(b).isalnum() else 32 for b in range(128)) + (ascii_letters.encode() * 3)[:128]
+
+
+class Fingerprints(NamedTuple):
+    """Hashes of an item's parts; 0 where it has no such part."""
+
+    guid: int
+    link: int
+    title: int
+    body: int
+    date: int  # seconds since 1970
+    sketch: str  # the lowest hashes of the body's words, four hex digits each
+
+
+def marks_of(item: Item) -> Fingerprints:
+    text = _ADDRESS.sub("", item.text)  # addresses in a body often carry a token that changes at each fetch
+    date = int(item.published.timestamp()) if item.published else 0
+    title = hashed(item.title.casefold())
+    return Fingerprints(
+        _address(item.guid), _address(item.url), title, hashed(item.text), date, _sketch(text or item.title)
+    )
+
+
+def hashed(text: str) -> int:
+    digest = blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest()
+    return int.from_bytes(digest, signed=True) if text else 0
+
+
+def likeness(one: Fingerprints, other: Fingerprints) -> float:
+    """An estimate of the share of words that two bodies have in common, leaving out those with digits."""
+    first, second = ({marks.sketch[at : at + 4] for at in range(0, len(marks.sketch), 4)} for marks in (one, other))
+    sample = sorted(first | second)[:SKETCH_WORDS]
+    return len(first.intersection(second, sample)) / len(sample) if sample else 1.0
+
+
+def _address(text: str) -> int:
+    scheme = _SCHEME.match(text)
+    return hashed(text[scheme.end() :].rstrip("/") if scheme else text)
+
+
+def _sketch(text: str) -> str:
+    words = set(text[:_SKETCHED_BYTES].lower().encode(errors="replace").translate(_TO_ASCII).split())
+    lowest = sorted(map(crc32, filter(bytes.isalpha, words)))[:SKETCH_WORDS]
+    return pack(f">{len(lowest)}H", *(hash >> 16 for hash in lowest)).hex()

@@ -1,0 +1,1 @@
+"""Fetches addresses on the web, safely and politely."""

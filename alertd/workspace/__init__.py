@@ -1,0 +1,1 @@
+"""An open config with its ids, its data directory and its search index."""

@@ -1,0 +1,112 @@
+"""An open config with its data directory: what every step works in."""
+
+import logging
+import secrets
+import threading
+import time
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from alertd.base.errors import ConfigError, StorageError
+from alertd.base.files import write_atomically
+from alertd.base.locks import FileLock
+from alertd.config.files import Stamp
+from alertd.config.loading import Config, load_config
+from alertd.store import names
+from alertd.store.database import Database
+from alertd.workspace.roster import Roster
+
+if TYPE_CHECKING:
+    from alertd.jobs.runner import Runner
+
+log = logging.getLogger(__name__)
+
+DATABASE_FILE = "alertd.db"
+KEY_FILE = "secret.key"
+
+
+class Workspace:
+    def __init__(self, config_path: Path) -> None:
+        config = load_config(config_path)
+        self.directory = config.settings.storage.directory
+        self.stopping = threading.Event()  # long loops end early once it is set
+        self.config_error: ConfigError | None = None  # why the files on disk are not in force
+        self._locks: dict[str, FileLock] = {}
+        self._stamps: list[tuple[Path, Stamp]] = []
+        self._generation = 0
+        self._reloading = threading.Lock()
+        try:
+            self.directory.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.db = Database(self.directory / DATABASE_FILE)
+        except OSError as error:
+            raise StorageError(f"cannot use the data directory {self.directory}: {error.strerror}") from None
+        try:
+            self._adopt(config)
+        except BaseException:
+            self.db.close()
+            raise
+
+    @cached_property
+    def key(self) -> bytes:
+        """Signs links and cookies."""
+        path = self.directory / KEY_FILE
+        try:
+            with self.lock("key"):
+                if not path.exists():
+                    write_atomically(path, secrets.token_hex(32).encode())
+            key = path.read_bytes().strip()
+        except OSError as error:
+            raise StorageError(f"cannot use the signing key {path}: {error.strerror}") from None
+        if len(key) < 32:
+            raise StorageError(f"the signing key {path} is damaged; restore it, or delete it to void all links")
+        return key
+
+    @cached_property
+    def jobs(self) -> "Runner":
+        from alertd.jobs.runner import Runner
+
+        return Runner(lambda: self.roster.settings.cluster, self.stopping)
+
+    def close(self) -> None:
+        self.stopping.set()
+        if "jobs" in vars(self):
+            self.jobs.close()
+        self.db.close()
+
+    def lock(self, name: str) -> FileLock:
+        return self._locks.setdefault(name, FileLock(self.directory / f"{name}.lock"))
+
+    def reload(self) -> bool:
+        """Take up changed config files. If they are wrong, the last good version stays in force."""
+        with self._reloading:
+            before, config = self.roster, self.roster.config
+            if (stamps := config.stamps()) != self._stamps:
+                try:
+                    self._adopt(load_config(config.path, config))
+                    log.info("reloaded %s", config.path)
+                except ConfigError as error:
+                    self.config_error, self._stamps = error, stamps
+                    log.error("keeping the last good config: %s", error)
+            if names.generation(self.db) != self._generation:
+                self._resolve(self.roster.config)
+            return self.roster is not before
+
+    def current_roster(self) -> Roster:
+        """The roster, renewed first if some process has erased or merged ids that it holds."""
+        if names.generation(self.db) != self._generation:
+            self.reload()
+        return self.roster
+
+    def _adopt(self, config: Config) -> None:
+        if config.settings.storage.directory != self.directory:
+            raise config.error(("storage", "directory"), "restart alertd to use another directory")
+        config.check_queries(trusted=names.known_queries(self.db))
+        self._resolve(config)
+        self._stamps = [(file.path, file.stamp) for file in config.files]
+        self.config_error = None
+
+    def _resolve(self, config: Config) -> None:
+        generation = names.generation(self.db)
+        self.roster = Roster(config, names.synchronise(self.db, config, time.time()))
+        self._generation = generation
