@@ -7,7 +7,7 @@ import pytest
 
 from alertd import Item
 from alertd.app import retention
-from alertd.deciding.report_card import Outcome, report_card
+from alertd.deciding.report_card import VotedDecisions, report_card
 from alertd.store import decisions, items, models
 
 
@@ -213,4 +213,4 @@ def test_the_report_card_judges_what_was_predicted_before_each_vote(jaguar_app, 
     app.ingest(news.items(1, "banks"), "wire")
     card = report_card(app.db, topic_of(app))
     assert (card.votes, card.relevant, card.precision) == (22, 12, 11 / 21)
-    assert card.added == card.held == Outcome(items=1, voted=1, relevant=1)
+    assert card.added == card.held == VotedDecisions(items=1, voted=1, relevant=1)
