@@ -68,7 +68,7 @@ def train(app: Alertd) -> None:
     """The reader likes items with figures in them."""
     for topic in islice(app.roster.topics.values(), TRAINED):
         for one in listings.of_topic(app.db, topic.id, topic.user.id, "alerts", None, VOTES):
-            app.cast(topic, one.stored, sum(map(str.isdigit, one.stored.item.text)) > 20)
+            app.vote("ana", topic.name, one.stored.id, sum(map(str.isdigit, one.stored.item.text)) > 20)
 
 
 class Reader:

@@ -1,18 +1,18 @@
 """The one place that wires the steps together. The commands, the daemon and the web all call it."""
 
-import time
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from alertd.app.vote import cast
 from alertd.base.errors import UsageError
 from alertd.deciding.intake import Intake
 from alertd.domain.decision import Decision
 from alertd.domain.item import Item, StoredItem
-from alertd.store import decisions, items, votes
-from alertd.workspace.roster import Topic, User
+from alertd.store import items
+from alertd.workspace.roster import User
 from alertd.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -66,18 +66,7 @@ class Alertd(Workspace):
 
     def vote(self, user: str, topic: str, item_id: int, relevant: bool | None) -> None:
         """Record a vote, or take it back with None. It counts from the next ingest on."""
-        found = self.current_roster().topic(user, topic)
-        self.cast(found, self.item(found.user, item_id), relevant)
-
-    def cast(self, topic: Topic, stored: StoredItem, relevant: bool | None) -> None:
-        if relevant is None:
-            with self.db.write():
-                votes.clear(self.db, topic.id, stored.id)
-            return
-        before = decisions.get(self.db, topic.id, stored.id) or self.decider.assess(topic, [stored])[0]
-        with self.db.write():
-            self.item(topic.user, stored.id)  # retention may have just pruned it
-            votes.put(self.db, topic.id, votes.Vote(stored, bool(relevant), time.time(), before))
+        cast(self, self.current_roster().topic(user, topic), item_id, relevant)
 
     def item(self, user: User, item_id: int) -> StoredItem:
         """An item that the user may not see is refused like one that does not exist."""

@@ -8,9 +8,10 @@ import time
 from typing import TYPE_CHECKING, NamedTuple
 
 from alertd.app.alertd import Alertd
+from alertd.app.vote import cast
 from alertd.base.errors import SourceError, UsageError
 from alertd.delivery.links import LinkedVote, Links
-from alertd.store import decisions, meta, vote_mails, votes
+from alertd.store import meta, vote_mails
 
 if TYPE_CHECKING:
     from alertd.config.model import Remote
@@ -80,15 +81,13 @@ def _record(app: Alertd, ballot: _Ballot) -> bool:
     db, (topic_id, item_id, relevant) = app.db, ballot.vote
     if (topic := app.roster.topics.get(topic_id)) is None:
         return False
+
+    def is_new_and_latest() -> bool:
+        is_latest = ballot.sent_at >= int(vote_mails.last_word(db, topic_id, item_id))  # Mail has whole seconds.
+        return vote_mails.add(db, ballot.key, topic_id, item_id, ballot.sent_at) and is_latest
+
     try:
-        stored = app.item(topic.user, item_id)
-        before = decisions.get(db, topic_id, item_id) or app.decider.assess(topic, [stored])[0]
-        with db.write():
-            app.item(topic.user, item_id)  # retention may have just pruned it
-            is_latest = ballot.sent_at >= int(vote_mails.last_word(db, topic_id, item_id))  # mail has whole seconds
-            if counts := vote_mails.add(db, ballot.key, topic_id, item_id, ballot.sent_at) and is_latest:
-                votes.put(db, topic_id, votes.Vote(stored, relevant, ballot.sent_at, before))
+        return cast(app, topic, item_id, relevant, at=ballot.sent_at, only_if=is_new_and_latest)
     except UsageError as error:
         log.info("a vote by mail came too late: %s", error)
         return False
-    return counts

@@ -84,10 +84,12 @@ def _decisions(app: "Alertd", topic: "Topic") -> Iterator[dict[str, Any]]:
 @json_option
 def vote(topic: str, item: int, answer: str, as_json: bool) -> None:
     """Say whether an item is relevant to USER/TOPIC, as a link in a digest does."""
+    from alertd.app.vote import cast
+
     app = open_app()
     found = app.roster.topic_at(topic)
     stored = app.item(found.user, item)
-    app.cast(found, stored, VOTES[answer])
+    cast(app, found, item, VOTES[answer])
     if as_json:
         print_json([{"user": found.user.name, "topic": found.name, "item_id": item, "vote": VOTES[answer]}])
     else:

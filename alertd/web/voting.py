@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from flask import abort, redirect, request
 from flask.typing import ResponseReturnValue
 
+from alertd.app import vote
 from alertd.domain.item import StoredItem
 from alertd.web.context import app, here, item_for, number, wants_fragment
 from alertd.web.learned import learn_soon
@@ -32,7 +33,7 @@ def read_ballot(text: str) -> Ballot:
 
 
 def cast(topic: Topic, stored: StoredItem, relevant: bool | None) -> None:
-    app().cast(topic, stored, relevant)
+    vote.cast(app(), topic, stored.id, relevant)
     learn_soon(topic)
 
 

@@ -10,6 +10,7 @@ from pydantic import AwareDatetime, BaseModel, ValidationError
 from alertd.app.alertd import Alertd
 from alertd.app.edit_config import editing
 from alertd.app.import_export.subscribing import ImportResult
+from alertd.app.vote import cast
 from alertd.base.errors import AlertdError
 from alertd.config.model import SourceSettings
 from alertd.config.values import Name
@@ -17,7 +18,7 @@ from alertd.deciding.intake import Arrival
 from alertd.domain.decision import Assessment
 from alertd.domain.item import Item
 from alertd.polling.admission import BATCH_SIZE
-from alertd.store import imports, items, votes
+from alertd.store import imports, votes
 from alertd.workspace.roster import Source, Topic, User
 from alertd.workspace.workspace import Workspace
 
@@ -102,14 +103,11 @@ def _record(app: Alertd, user: User, lines: Sequence[VoteLine], result: ImportRe
             app.intake.take(
                 [Arrival(source, absent, lambda new: ids.update(zip(absent, new, strict=True)), backlog=True)]
             )
-        stored = items.by_ids(app.db, ids.values())
         with app.db.write():
             for line in lines:
-                topic, voted = app.roster.topic(user.name, line.topic), stored[ids[line.item]]
-                if votes.get(app.db, topic.id, voted.id) is None:
-                    votes.put(
-                        app.db, topic.id, votes.Vote(voted, line.relevant, line.voted_at.timestamp(), line.before)
-                    )
+                topic, item_id = app.roster.topic(user.name, line.topic), ids[line.item]
+                if votes.get(app.db, topic.id, item_id) is None:
+                    cast(app, topic, item_id, line.relevant, at=line.voted_at.timestamp(), before=line.before)
                     result.votes += 1
                 else:
                     result.present += 1

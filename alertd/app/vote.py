@@ -1,0 +1,43 @@
+"""Writes a vote, whether it comes from a page, a link, a mail, a command or an import."""
+
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from alertd.domain.decision import Assessment
+from alertd.store import decisions, votes
+from alertd.workspace.roster import Topic
+
+if TYPE_CHECKING:
+    from alertd.app.alertd import Alertd
+
+
+def cast(
+    app: "Alertd",
+    topic: Topic,
+    item_id: int,
+    relevant: bool | None,
+    *,
+    at: float | None = None,
+    before: Assessment | None = None,
+    only_if: Callable[[], bool] = lambda: True,
+) -> bool:
+    """Record the vote of the topic's reader, or take it back with None, and return whether that was done.
+
+    A vote that was made earlier or elsewhere brings its time as `at`, and may bring the prediction that the voter saw
+    as `before`. `only_if` is asked inside the transaction, so no other vote can come between it and this one.
+    Raises UsageError if the reader has no such item.
+    """
+    if relevant is not None and before is None:
+        # Scoring may be slow, so it is done before the transaction begins.
+        stored = app.item(topic.user, item_id)
+        before = decisions.get(app.db, topic.id, stored.id) or app.decider.assess(topic, [stored])[0]
+    with app.db.write():
+        stored = app.item(topic.user, item_id)  # Retention may have just pruned it.
+        if not only_if():
+            return False
+        if relevant is None or before is None:
+            votes.clear(app.db, topic.id, stored.id)
+        else:
+            votes.put(app.db, topic.id, votes.Vote(stored, bool(relevant), time.time() if at is None else at, before))
+    return True
