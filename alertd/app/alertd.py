@@ -68,6 +68,12 @@ class Alertd(Workspace):
         """Record a vote, or take it back with None. It counts from the next ingest on."""
         cast(self, self.current_roster().topic(user, topic), item_id, relevant)
 
+    def teach(self, user: str, topic: str, items: Iterable[Item], relevant: bool = True) -> int:
+        """Give a topic examples of what is wanted, or of what is not. They count from the next ingest on."""
+        from alertd.app.teach import teach
+
+        return teach(self, self.current_roster().topic(user, topic), items, relevant)
+
     def item(self, user: User, item_id: int) -> StoredItem:
         """An item that the user may not see is refused like one that does not exist."""
         stored = items.by_ids(self.db, [int(item_id)]).get(int(item_id))

@@ -103,6 +103,8 @@ def _without_decision(app: Alertd, topic: Topic, stored: StoredItem) -> tuple[Ou
     if not topic.follows(stored.source_id):
         return "other_source", f"This topic does not follow the source {item.source}.", None
     if not (topic.always and rule_for(topic.always, topic.language).matches(item)):
+        if not topic.query:
+            return "failed_clause", "This topic has no query, and nothing that it had learned pointed to this.", None
         if clause := rule.ruled_out_by(item):
             return "ruled_out", "It is ruled out, whatever your votes say, by this part of the query:", clause
         if clause := rule.failed_clause(item):

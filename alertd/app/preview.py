@@ -48,7 +48,7 @@ def preview(
     rule = Rule(query, language)
     found = search(db, user, query, language, source_ids=topic.sources if topic else None, limit=max(limit, SAMPLE))
     rate = per_day(found, time.time())
-    if topic is None or (topic.query.split(), topic.language) == (query.split(), language):
+    if topic is None or not topic.query or (topic.query.split(), topic.language) == (query.split(), language):
         return Preview(rule, found, rate)
     old = Rule(topic.query, topic.language)
     liked = [vote.stored for vote in reversed(votes.of_topic(db, topic.id, user.id, VOTES_CHECKED)) if vote.relevant]

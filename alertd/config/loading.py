@@ -55,7 +55,7 @@ class Config:
     def check_queries(self, trusted: frozenset[str] = frozenset()) -> None:
         """Kept apart from loading, so that a quick command need not read every query again."""
         for user, name, topic in self.topics():
-            for key, query in (("query", topic.query), ("always", topic.always)):
+            for key, query in (("query", topic.query or None), ("always", topic.always)):
                 if query is not None and query not in trusted:
                     from alertd.query.grammar import parse
 

@@ -4,7 +4,7 @@ from datetime import timedelta
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from alertd.config import values
 from alertd.config.values import ConfigPath, Duration, Name, OneOrMany, SecretValue
@@ -138,7 +138,7 @@ class ClusterSettings(Section):
 
 
 class TopicSettings(Section):
-    query: str
+    query: Annotated[str, AfterValidator(lambda query: query if query.strip() else "")] = ""
     mode: Literal["learn", "exact"] = "learn"
     always: str | None = None
     sources: Names | None = None

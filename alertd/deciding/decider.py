@@ -10,7 +10,7 @@ from alertd.deciding.sentences import Sentences, SentenceVectors
 from alertd.domain.decision import Assessment, Ruling
 from alertd.domain.item import StoredItem
 from alertd.query.rule import Rule
-from alertd.store import sentence_vectors, tallies, votes
+from alertd.store import examples, sentence_vectors, tallies, votes
 from alertd.text.batch import Batch
 from alertd.workspace.roster import Roster, Topic
 from alertd.workspace.workspace import Workspace
@@ -86,7 +86,8 @@ class Decider:
         return self._learning().trainer.examples(topic)
 
     def _has_votes(self, topic: Topic) -> bool:
-        return tallies.has_votes(self._workspace.db, topic.id)
+        db = self._workspace.db
+        return tallies.has_votes(db, topic.id) or examples.count(db, topic.id) > 0
 
     def _learned(self, roster: Roster, batch: Batch, hits: list[Hit], sentences: SentenceVectors) -> Assessments:
         if all(one.backlog for one in batch.stored):

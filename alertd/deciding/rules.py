@@ -33,10 +33,9 @@ class Rules:
     def _follow(self, roster: Roster) -> None:
         wanted: dict[str, _Askers] = defaultdict(lambda: defaultdict(list))
         for topic in roster.topics.values():
-            if not topic.paused:
-                wanted[topic.language][topic.query].append((topic, False))
-                if topic.always:
-                    wanted[topic.language][topic.always].append((topic, True))
+            for query, always in ((topic.query, False), (topic.always, True)):
+                if query and not topic.paused:
+                    wanted[topic.language][query].append((topic, always))
         self._languages = {code: self._languages.get(code) or _LanguageRules(code) for code in wanted}
         for code, askers in wanted.items():
             self._languages[code].serve(askers)

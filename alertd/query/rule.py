@@ -18,6 +18,7 @@ from alertd.query.tree import (
     Near,
     Node,
     Not,
+    Or,
     Term,
     clauses,
     leaves,
@@ -29,11 +30,13 @@ from alertd.text.stemming import stem
 
 
 class Rule:
+    """Tries a query on single items. The empty query, of a topic that has none, matches nothing."""
+
     def __init__(self, query: str, language: str) -> None:
         self.query, self.language = query, language
-        self.tree = parse(query)
+        self.tree = parse(query) if query else Or(0, 0, ())
         self.terms = sought_terms(self.tree)
-        self._limits = list(filter(_is_limit, clauses(self.tree)))
+        self._limits = list(filter(_is_limit, clauses(self.tree))) if query else []
         self.has_limits = bool(self._limits)
 
     @cached_property
