@@ -150,7 +150,7 @@ class Gatherer:
 
 
 def _kind(encoding: Encoding) -> Hashable:
-    return encoding.language, encoding.space_id, encoding.embeddings
+    return encoding.language, encoding.lsa_id, encoding.embeddings
 
 
 def _version(vote: Vote) -> int:

@@ -1,10 +1,10 @@
-"""The learned topics: refits those that need it, and gives their opinions."""
+"""The learned topics: refits those that need it, and gives their predictions."""
 
 import time
 from collections.abc import Sequence
 from dataclasses import replace
 
-from alertd.deciding.scoring import Juries, Jury, Reading
+from alertd.deciding.scoring import BatchFeatures, ModelGroup, Scorer
 from alertd.deciding.sentences import Sentences
 from alertd.deciding.streams import is_outgrown
 from alertd.deciding.trainer import Trainer
@@ -29,7 +29,7 @@ class Learner:
     def __init__(self, workspace: Workspace, sentences: Sentences) -> None:
         self._db, self._sentences = workspace.db, sentences
         self.trainer = Trainer(workspace, sentences)
-        self.juries = Juries()
+        self.juries = Scorer()
         self._roster: Roster | None = None
         self._embeddings = ""
         self._revision = 0
@@ -43,9 +43,9 @@ class Learner:
         for topic_id in sorted({*changed, *self.juries.members} if review_all else changed):
             topic = roster.topics.get(topic_id)
             if topic and not topic.paused:
-                self.juries.seat(topic_id, self.trainer.current(topic))
+                self.juries.put(topic_id, self.trainer.current(topic))
             else:
-                self.juries.seat(topic_id, None)
+                self.juries.put(topic_id, None)
                 self.trainer.drop(topic_id)
         self._roster, self._embeddings = roster, embeddings
         self._revision = max([self._revision, *changed.values()])
@@ -61,16 +61,16 @@ class Learner:
         topic_id, oldest = min(self.juries.members.items(), key=lambda member: member[1].stored.origin.fitted_at)
         origin = oldest.stored.origin
         if (busy or now - origin.fitted_at > _DAY) and is_outgrown(origin, last_id, now):
-            self.juries.seat(topic_id, self.trainer.current(roster.topics[topic_id], again=True))
+            self.juries.put(topic_id, self.trainer.current(roster.topics[topic_id], again=True))
 
     def assess(self, topic: Topic, stored: Sequence[StoredItem], hit: Sequence[bool]) -> list[Assessment] | None:
         """None if the topic has no model."""
         if not (fitted := self.trainer.last(topic)):
             return None
         sentences = sentence_vectors.get(self._db, fitted.encoding.embeddings, (one.id for one in stored))
-        reading = Reading(Batch(stored), topic.language, sentences)
+        features = BatchFeatures(Batch(stored), topic.language, sentences)
         hits = [(topic, row) for row, is_hit in enumerate(hit) if is_hit]
-        found = Jury({topic.id: fitted}).assess({topic.id: topic}, reading, hits, everything=True)
+        found = ModelGroup({topic.id: fitted}).assess({topic.id: topic}, features, hits, everything=True)
         return [found[row, topic.id] for row in range(len(stored))]
 
     def learned_words(self, topic: Topic, count: int) -> tuple[list[str], list[str]]:

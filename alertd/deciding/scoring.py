@@ -14,8 +14,8 @@ from alertd.deciding.trainer import Fitted, one_thread
 from alertd.domain.decision import Assessment, Verdict
 from alertd.learning.encoding import Encoding
 from alertd.learning.features import Flags, Floats, title_stems, vectorize
-from alertd.learning.panel import Panel
 from alertd.learning.reasons import Wording
+from alertd.learning.stack import ModelStack
 from alertd.text.batch import Batch
 from alertd.text.ragged import Ints
 from alertd.workspace.roster import Topic
@@ -24,7 +24,7 @@ _CELLS_AT_ONCE = 250_000  # items times models
 _MOST_RECENT = 64
 
 
-class Reading:
+class BatchFeatures:
     """A batch's features in one language, each computed when first needed."""
 
     def __init__(self, batch: Batch, language: str, sentences: SentenceVectors) -> None:
@@ -46,112 +46,112 @@ class Reading:
     def dense(self, encoding: Encoding, width: int) -> Floats:
         """An item without a sentence vector is judged by its words."""
         if encoding not in self._dense:
-            absent = np.zeros(width - (len(encoding.space.centre) if encoding.space else 0), np.float16)
+            absent = np.zeros(width - (len(encoding.lsa.centre) if encoding.lsa else 0), np.float16)
             sentences = [self._sentences.get(stored.id, absent) for stored in self.batch.stored]
             self._dense[encoding] = encoding.dense(self.terms, sentences)
         return self._dense[encoding]
 
 
-class Jury:
+class ModelGroup:
     """The models of some topics, all with the same encoding."""
 
     def __init__(self, members: Mapping[int, Fitted]) -> None:
         self._topic_ids = list(members)
         self._fitted = list(members.values())
         self.encoding = self._fitted[0].encoding
-        self._seats = {topic_id: seat for seat, topic_id in enumerate(members)}
-        self._panel = Panel([fitted.stored.model for fitted in self._fitted])
+        self._positions = {topic_id: position for position, topic_id in enumerate(members)}
+        self._stack = ModelStack([fitted.stored.model for fitted in self._fitted])
 
     def __len__(self) -> int:
-        return len(self._seats)
+        return len(self._positions)
 
-    def dismiss(self, topic_id: int) -> None:
-        self._seats.pop(topic_id, None)
+    def remove(self, topic_id: int) -> None:
+        self._positions.pop(topic_id, None)
 
     def assess(
-        self, topics: Mapping[int, Topic], reading: Reading, hits: Iterable[Hit], everything: bool = False
+        self, topics: Mapping[int, Topic], features: BatchFeatures, hits: Iterable[Hit], everything: bool = False
     ) -> Assessments:
         """Items not worth a decision are left out, unless `everything`."""
-        found = list(self._verdicts(topics, reading, hits, everything))
-        words = self._reasons(reading, found)
+        found = list(self._verdicts(topics, features, hits, everything))
+        words = self._reasons(features, found)
         return {
-            (row, topic_id): assessment._replace(words=words[seat, row]) if (seat, row) in words else assessment
-            for seat, row, topic_id, assessment in found
+            (row, topic_id): assessment._replace(words=words[position, row]) if (position, row) in words else assessment
+            for position, row, topic_id, assessment in found
         }
 
     def _verdicts(
-        self, topics: Mapping[int, Topic], reading: Reading, hits: Iterable[Hit], everything: bool
+        self, topics: Mapping[int, Topic], features: BatchFeatures, hits: Iterable[Hit], everything: bool
     ) -> Iterator[tuple[int, int, int, Assessment]]:
-        stored, step = reading.batch.stored, max(1, _CELLS_AT_ONCE // len(self._fitted))
-        hit, in_title = self._hit_flags(reading, hits)
-        dense = reading.dense(self.encoding, len(self._panel.models[0].dense))
+        stored, step = features.batch.stored, max(1, _CELLS_AT_ONCE // len(self._fitted))
+        hit, in_title = self._hit_flags(features, hits)
+        dense = features.dense(self.encoding, len(self._stack.models[0].dense))
         for first in range(0, len(stored), step):
             part = slice(first, first + step)
-            terms = reading.terms if len(stored) <= step else reading.terms[part]
-            opinions = self._panel.opinions(terms, dense[part], hit[part], in_title[part])
-            rows, seats = np.nonzero(opinions.ask | hit[part] | everything)
-            values = (array[rows, seats].tolist() for array in (*opinions, hit[part]))
-            for row, seat, score, chance, alert, ask, is_hit in zip(
-                (rows + first).tolist(), seats.tolist(), *values, strict=True
+            terms = features.terms if len(stored) <= step else features.terms[part]
+            predictions = self._stack.predictions(terms, dense[part], hit[part], in_title[part])
+            rows, positions = np.nonzero(predictions.ask | hit[part] | everything)
+            values = (array[rows, positions].tolist() for array in (*predictions, hit[part]))
+            for row, position, score, chance, alert, ask, is_hit in zip(
+                (rows + first).tolist(), positions.tolist(), *values, strict=True
             ):
-                if self._topic_ids[seat] not in self._seats:
+                if self._topic_ids[position] not in self._positions:
                     continue
-                topic = topics[self._topic_ids[seat]]
+                topic = topics[self._topic_ids[position]]
                 verdict: Verdict | None = "alert" if alert else "ask" if ask else "hold" if is_hit else None
-                if verdict and not is_hit and not self._may_discover(seat, topic, reading.batch, row):
+                if verdict and not is_hit and not self._may_discover(position, topic, features.batch, row):
                     verdict, chance = None, 0.0
                 if verdict or everything:
-                    yield seat, row, topic.id, Assessment(verdict, chance, is_hit, score, "model")
+                    yield position, row, topic.id, Assessment(verdict, chance, is_hit, score, "model")
 
-    def _hit_flags(self, reading: Reading, hits: Iterable[Hit]) -> tuple[Flags, Flags]:
-        hit, in_title = np.zeros((2, len(reading.batch.stored), len(self._fitted)), bool)
+    def _hit_flags(self, features: BatchFeatures, hits: Iterable[Hit]) -> tuple[Flags, Flags]:
+        hit, in_title = np.zeros((2, len(features.batch.stored), len(self._fitted)), bool)
         for topic, row in hits:
-            if (seat := self._seats.get(topic.id)) is not None:
-                hit[row, seat] = True
-                in_title[row, seat] = self._fitted[seat].cues.in_title(reading.titles[row])
+            if (position := self._positions.get(topic.id)) is not None:
+                hit[row, position] = True
+                in_title[row, position] = self._fitted[position].cues.in_title(features.titles[row])
         return hit, in_title
 
-    def _may_discover(self, seat: int, topic: Topic, batch: Batch, row: int) -> bool:
-        stored, rule = batch.stored[row], self._fitted[seat].rule
+    def _may_discover(self, position: int, topic: Topic, batch: Batch, row: int) -> bool:
+        stored, rule = batch.stored[row], self._fitted[position].rule
         if stored.spam or not topic.follows(stored.source_id):
             return False
         return not rule.has_limits or rule.ruled_out_by(stored.item) is None
 
     def _reasons(
-        self, reading: Reading, found: list[tuple[int, int, int, Assessment]]
+        self, features: BatchFeatures, found: list[tuple[int, int, int, Assessment]]
     ) -> dict[tuple[int, int], tuple[str, ...]]:
         """For verdicts that the rule does not explain: the words for a discovery, and those against a doubted hit."""
         unexplained = sorted(
-            (seat, row, -1 if one.rule_hit else 1)
-            for seat, row, _, one in found
+            (position, row, -1 if one.rule_hit else 1)
+            for position, row, _, one in found
             if one.verdict and not (one.rule_hit and one.verdict == "alert")
         )
         if not unexplained:
             return {}
         columns: Ints = np.array(unexplained).T
-        words = reading.wording.reasons(self._panel.models, *columns)
-        return {(seat, row): listed for (seat, row, _), listed in zip(unexplained, words, strict=True)}
+        words = features.wording.reasons(self._stack.models, *columns)
+        return {(position, row): listed for (position, row, _), listed in zip(unexplained, words, strict=True)}
 
 
-class Juries:
+class Scorer:
     """The models of all learned topics. Those that have lately changed sit apart, so that a vote reseats only a few."""
 
     def __init__(self) -> None:
         self.members: dict[int, Fitted] = {}
-        self._settled: list[Jury] = []
-        self._recent: list[Jury] = []
+        self._settled: list[ModelGroup] = []
+        self._recent: list[ModelGroup] = []
         self._changed: set[int] = set()
         self._in_order = True
 
-    def seat(self, topic_id: int, fitted: Fitted | None) -> None:
+    def put(self, topic_id: int, fitted: Fitted | None) -> None:
         if self.members.get(topic_id) is fitted:
             return
         if fitted:
             self.members[topic_id] = fitted
         else:
             del self.members[topic_id]
-        for jury in self._settled:
-            jury.dismiss(topic_id)
+        for group in self._settled:
+            group.remove(topic_id)
         self._settled = list(filter(None, self._settled))
         self._changed.add(topic_id)
         self._in_order = False
@@ -161,15 +161,15 @@ class Juries:
     ) -> Assessments:
         if not self._in_order:
             self._arrange()
-        readings: dict[str, Reading] = {}
+        by_language: dict[str, BatchFeatures] = {}
         assessments: Assessments = {}
         hits = [hit for hit in hits if hit[0].id in self.members]
-        for jury in (*self._settled, *self._recent):
-            language = jury.encoding.language
-            if language not in readings:
-                readings[language] = Reading(batch, language, sentences)
+        for group in (*self._settled, *self._recent):
+            language = group.encoding.language
+            if language not in by_language:
+                by_language[language] = BatchFeatures(batch, language, sentences)
             with one_thread():
-                assessments |= jury.assess(topics, readings[language], hits)
+                assessments |= group.assess(topics, by_language[language], hits)
         return assessments
 
     def _arrange(self) -> None:
@@ -179,8 +179,8 @@ class Juries:
             self._changed.clear()
         self._recent, self._in_order = self._formed(self._changed & self.members.keys()), True
 
-    def _formed(self, topic_ids: Iterable[int]) -> list[Jury]:
+    def _formed(self, topic_ids: Iterable[int]) -> list[ModelGroup]:
         by_encoding: dict[Encoding, dict[int, Fitted]] = defaultdict(dict)
         for topic_id in topic_ids:
             by_encoding[self.members[topic_id].encoding][topic_id] = self.members[topic_id]
-        return list(map(Jury, by_encoding.values()))
+        return list(map(ModelGroup, by_encoding.values()))

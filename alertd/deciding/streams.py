@@ -1,4 +1,4 @@
-"""The latest items of a set of sources, from which backgrounds and themes are drawn."""
+"""The latest items of a set of sources, from which backgrounds and components are drawn."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from alertd.learning.features import Flags
-from alertd.learning.space import MOST_ITEMS
+from alertd.learning.lsa import MOST_ITEMS
 from alertd.store import samples
 from alertd.store.database import Database
 from alertd.store.models import Origin

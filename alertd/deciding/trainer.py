@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 
 from threadpoolctl import ThreadpoolController
 
+from alertd.deciding.lsa_cache import LsaCache
 from alertd.deciding.sentences import Sentences
-from alertd.deciding.spaces import Spaces
 from alertd.learning.encoding import Encoding
 from alertd.learning.examples import Cues, Examples
 from alertd.learning.model import Model, fit_model
@@ -47,7 +47,7 @@ class Trainer:
 
     def __init__(self, workspace: Workspace, sentences: Sentences) -> None:
         self._workspace, self._sentences = workspace, sentences
-        self._spaces = Spaces(workspace)
+        self._lsas = LsaCache(workspace)
         self._fitted: dict[int, Fitted] = {}
         self._unsaved: dict[int, StoredModel | None] = {}
         self._fitting = threading.Lock()
@@ -116,14 +116,14 @@ class Trainer:
         stored = models.get(self._workspace.db, topic.id)
         if not stored or not _suits(stored, topic) or stored.revision < revision:
             return None
-        encoding = self._encoding(topic, stored.embeddings, stored.space_id)
-        if encoding.space_id != stored.space_id:
+        encoding = self._encoding(topic, stored.embeddings, stored.lsa_id)
+        if encoding.lsa_id != stored.lsa_id:
             return None
         return Fitted(stored, encoding, Rule(topic.query, topic.language))
 
-    def _encoding(self, topic: Topic, embeddings: str, space_id: int | None) -> Encoding:
-        space = self._spaces.get(space_id) if space_id else None
-        return Encoding(topic.language, embeddings, space_id if space else None, space)
+    def _encoding(self, topic: Topic, embeddings: str, lsa_id: int | None) -> Encoding:
+        lsa = self._lsas.get(lsa_id) if lsa_id else None
+        return Encoding(topic.language, embeddings, lsa_id if lsa else None, lsa)
 
     def _fit(self, topic: Topic, revision: int, earlier: StoredModel | None) -> Fitted | None:
         if not (cast := self._gatherer.votes(topic)):
@@ -132,7 +132,7 @@ class Trainer:
             gathered, encoding, origin = self._gather(topic, cast, earlier)
             model = fit_topic(topic, gathered.examples)
         stored = StoredModel(
-            model, origin, _settings(topic), revision, encoding.space_id, encoding.embeddings, gathered.hit_ids
+            model, origin, _settings(topic), revision, encoding.lsa_id, encoding.embeddings, gathered.hit_ids
         )
         return Fitted(stored, encoding, Rule(topic.query, topic.language))
 
@@ -142,14 +142,14 @@ class Trainer:
         from alertd.deciding.gathering import EmbeddingFailed
 
         last_id, now = items.next_id(self._workspace.db) - 1, time.time()
-        space = self._spaces.current(topic, last_id, now)
-        encoding = self._encoding(topic, self._sentences.model, space[0] if space else None)
+        lsa = self._lsas.current(topic, last_id, now)
+        encoding = self._encoding(topic, self._sentences.model, lsa[0] if lsa else None)
         try:
             gathered = self._gatherer.gather(topic, cast, encoding, last_id, earlier)
         except EmbeddingFailed:
             encoding = replace(encoding, embeddings="")
             gathered = self._gatherer.gather(topic, cast, encoding, last_id, earlier)
-        source_ids = gathered.source_ids | space[1].source_ids if space else gathered.source_ids
+        source_ids = gathered.source_ids | lsa[1].source_ids if lsa else gathered.source_ids
         return gathered, encoding, Origin(source_ids, last_id, now)
 
 

@@ -27,7 +27,7 @@ class Vector(NamedTuple):
 
     columns: Ints
     values: Floats
-    dense: Floats  # themes, then a sentence vector; either may be absent
+    dense: Floats  # components, then a sentence vector; either may be absent
     title: tuple[str, ...]  # stems
 
 

@@ -1,7 +1,7 @@
 """The ranker: how far an item stands out from the stream, in the direction of the topic.
 
 It is fitted three times, each time without a third of the examples, and the three are averaged. So every example
-also has a score from a fit that never saw it, which is what the judge needs to learn how far scores can be trusted.
+also has a score from a fit that never saw it, from which calibration learns how far scores can be trusted.
 """
 
 from collections.abc import Callable
@@ -43,21 +43,21 @@ class Vocabulary(NamedTuple):
 
     columns: Ints
     counts: Ints
-    rarity: Floats  # inverse document frequency, scaled so that the average example has unit length
-    examples: csr_array  # in these columns, times their rarity
+    idf: Floats  # inverse document frequency, scaled so that the average example has unit length
+    examples: csr_array  # in these columns, times their idf
 
     @classmethod
     def of(cls, examples: Examples) -> "Vocabulary":
         columns, counts = frequent_columns(examples.terms, 1)
-        rarity = (1 + np.log((len(examples.hit) + 1) / (counts + 1))).astype(np.float32)
-        weighted = scale_columns(select_columns(examples.terms, columns), rarity)
+        idf = (1 + np.log((len(examples.hit) + 1) / (counts + 1))).astype(np.float32)
+        weighted = scale_columns(select_columns(examples.terms, columns), idf)
         length = np.float32(np.sqrt(weighted.data @ weighted.data / len(examples.hit)) or 1)
         weighted.data /= length
-        return cls(columns, counts, rarity / length, weighted)
+        return cls(columns, counts, idf / length, weighted)
 
     def heaviest(self, weights: Floats, most: int) -> Floats:
         """Weights for plain vectors, of which all are zero but those that move scores most."""
-        plain: Floats = weights * self.rarity
+        plain: Floats = weights * self.idf
         plain[np.argsort(-np.abs(plain) * np.sqrt(self.counts))[most:]] = 0
         return plain
 
@@ -139,7 +139,7 @@ def _standardised(
 
 
 def _chosen_ranker(examples: Examples, vocabulary: Vocabulary, classifier: Classifier, parts: list[Flags]) -> Ranker:
-    rows, columns, rarity = unit_rows(vocabulary.examples), vocabulary.columns, vocabulary.rarity
+    rows, columns, idf = unit_rows(vocabulary.examples), vocabulary.columns, vocabulary.idf
     fits = []
     for part in parts:
         liked, disliked = example_weights(examples, vocabulary.examples, part)
@@ -154,8 +154,8 @@ def _chosen_ranker(examples: Examples, vocabulary: Vocabulary, classifier: Class
     held_out, middle, spread = _standardised(scores, blank, parts, examples.background)
 
     def scorer(terms: csr_array) -> Floats:
-        new = unit_rows(scale_columns(select_columns(terms, columns), rarity))
+        new = unit_rows(scale_columns(select_columns(terms, columns), idf))
         standard: Floats = (np.mean([np.asarray(fit(new), np.float32) for fit in fits], axis=0) - middle) / spread
         return standard
 
-    return Ranker(np.zeros_like(rarity), np.zeros(examples.dense.shape[1], np.float32), 0.0, held_out, scorer)
+    return Ranker(np.zeros_like(idf), np.zeros(examples.dense.shape[1], np.float32), 0.0, held_out, scorer)

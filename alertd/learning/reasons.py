@@ -1,4 +1,4 @@
-"""The words behind a model's opinions. Models hold only hashes, so a word is always read from an item at hand."""
+"""The words behind a model's predictions. Models hold only hashes, so a word is always read from an item at hand."""
 
 from collections.abc import Collection, Sequence
 from itertools import pairwise
@@ -31,14 +31,14 @@ class Wording:
         self._emphasis = np.sqrt(counts[kept], dtype=np.float32)
         self._bounds = (cells[kept] >> COLUMN_BITS).searchsorted(np.arange(len(tokens.items) + 1))
 
-    def reasons(self, models: Sequence[Model], seats: Ints, rows: Ints, signs: Ints) -> list[tuple[str, ...]]:
-        """For each model and item, the words that weigh most in the sign's direction. `seats` must be ascending."""
+    def reasons(self, models: Sequence[Model], positions: Ints, rows: Ints, signs: Ints) -> list[tuple[str, ...]]:
+        """For each model and item, the words that weigh most in the sign's direction. `positions` must be ascending."""
         pairs, entries = ranges(self._bounds[rows], self._bounds[rows + 1] - self._bounds[rows])
         columns, weights = self._columns[entries], np.zeros(len(entries), np.float32)
-        bounds = seats[pairs].searchsorted(np.arange(len(models) + 1))
-        for seat in np.flatnonzero(np.diff(bounds)).tolist():
-            part = slice(bounds[seat], bounds[seat + 1])
-            weights[part] = _weights(models[seat], columns[part])
+        bounds = positions[pairs].searchsorted(np.arange(len(models) + 1))
+        for position in np.flatnonzero(np.diff(bounds)).tolist():
+            part = slice(bounds[position], bounds[position + 1])
+            weights[part] = _weights(models[position], columns[part])
         weights *= self._emphasis[entries] * signs[pairs]
         helpful = np.flatnonzero(weights > 0)
         order = helpful[np.argsort(pairs[helpful] + 1 / (2 + weights[helpful].astype(float)))]

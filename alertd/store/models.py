@@ -1,4 +1,4 @@
-"""Stored models, and the spaces of themes that they build on."""
+"""Stored models, and the lsas of components that they build on."""
 
 import json
 from dataclasses import dataclass
@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from alertd.learning.judge import Judge
+from alertd.learning.calibration import Calibration
+from alertd.learning.lsa import Lsa
 from alertd.learning.model import Model
-from alertd.learning.space import Space
 from alertd.store.database import Database, as_list
 
 
@@ -31,7 +31,7 @@ class StoredModel:
     origin: Origin
     settings: str
     revision: int
-    space_id: int | None
+    lsa_id: int | None
     embeddings: str  # empty without sentence vectors
     hit_ids: NDArray[np.int64]  # the rule's latest hits up to the origin's last item, ascending
 
@@ -45,25 +45,23 @@ def get(db: Database, topic_id: int) -> StoredModel | None:
         np.frombuffer(row["weights"], "<f4").reshape(-1, 2),
         np.frombuffer(row["dense"], "<f4"),
         row["offset"],
-        Judge(*np.frombuffer(row["judge"], "<f8").tolist()),
+        Calibration(*np.frombuffer(row["calibration"], "<f8").tolist()),
     )
     hit_ids = np.array(json.loads(row["hit_ids"]), np.int64)
-    return StoredModel(
-        model, _origin(row), row["settings"], row["revision"], row["space_id"], row["embeddings"], hit_ids
-    )
+    return StoredModel(model, _origin(row), row["settings"], row["revision"], row["lsa_id"], row["embeddings"], hit_ids)
 
 
 def put(db: Database, topic_id: int, stored: StoredModel) -> None:
-    """Does nothing if another process has meanwhile erased the topic or the space."""
+    """Does nothing if another process has meanwhile erased the topic or the lsa."""
     model = stored.model
-    arrays = (model.judge, "<f8"), (model.dense, "<f4"), (model.columns, "<i4"), (model.weights, "<f4")
+    arrays = (model.calibration, "<f8"), (model.dense, "<f4"), (model.columns, "<i4"), (model.weights, "<f4")
     db.execute(
-        """INSERT OR REPLACE INTO models (topic_id, space_id, settings, revision, embeddings, hit_ids, offset,
-        source_ids, last_item_id, fitted_at, judge, dense, columns, weights)
+        """INSERT OR REPLACE INTO models (topic_id, lsa_id, settings, revision, embeddings, hit_ids, offset,
+        source_ids, last_item_id, fitted_at, calibration, dense, columns, weights)
         SELECT ?1, ?2, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ? FROM topics
-        WHERE id = ?1 AND (?2 IS NULL OR ?2 IN (SELECT id FROM spaces))""",
+        WHERE id = ?1 AND (?2 IS NULL OR ?2 IN (SELECT id FROM lsas))""",
         [
-            *(topic_id, stored.space_id, stored.settings, stored.revision, stored.embeddings),
+            *(topic_id, stored.lsa_id, stored.settings, stored.revision, stored.embeddings),
             *(as_list(stored.hit_ids.tolist()), model.offset, *_origin_values(stored.origin)),
             *(np.asarray(array, kind).tobytes() for array, kind in arrays),
         ],
@@ -83,29 +81,29 @@ def revision(db: Database, topic_id: int) -> int:
     return int(db.value("SELECT revision FROM topics WHERE id = ?", [topic_id]) or 0)
 
 
-def newest_space(db: Database, language: str) -> tuple[int, Origin] | None:
-    sql = "SELECT id, source_ids, last_item_id, fitted_at FROM spaces WHERE language = ? ORDER BY id DESC LIMIT 1"
+def newest_lsa(db: Database, language: str) -> tuple[int, Origin] | None:
+    sql = "SELECT id, source_ids, last_item_id, fitted_at FROM lsas WHERE language = ? ORDER BY id DESC LIMIT 1"
     row = db.row(sql, [language])
     return (row["id"], _origin(row)) if row else None
 
 
-def space(db: Database, space_id: int) -> Space | None:
-    row = db.row("SELECT * FROM spaces WHERE id = ?", [space_id])
+def lsa(db: Database, lsa_id: int) -> Lsa | None:
+    row = db.row("SELECT * FROM lsas WHERE id = ?", [lsa_id])
     if row is None:
         return None
     centre = np.frombuffer(row["centre"], "<f4")
     basis = np.frombuffer(row["basis"], "<f2").astype(np.float32).reshape(-1, len(centre))
-    return Space(np.frombuffer(row["columns"], "<i4"), np.frombuffer(row["rarity"], "<f4"), basis, centre)
+    return Lsa(np.frombuffer(row["columns"], "<i4"), np.frombuffer(row["idf"], "<f4"), basis, centre)
 
 
-def add_space(db: Database, language: str, new: Space, origin: Origin) -> int:
-    """Also drops the language's older spaces that no model uses."""
-    arrays = (new.columns, "<i4"), (new.rarity, "<f4"), (new.centre, "<f4"), (new.basis, "<f2")
+def add_lsa(db: Database, language: str, new: Lsa, origin: Origin) -> int:
+    """Also drops the language's older lsas that no model uses."""
+    arrays = (new.columns, "<i4"), (new.idf, "<f4"), (new.centre, "<f4"), (new.basis, "<f2")
     values = [language, *_origin_values(origin), *(array.astype(kind).tobytes() for array, kind in arrays)]
     with db.write():
-        unused = "NOT EXISTS (SELECT 1 FROM models WHERE space_id = spaces.id)"
-        db.execute(f"DELETE FROM spaces WHERE language = ? AND {unused}", [language])
-        sql = """INSERT INTO spaces (language, source_ids, last_item_id, fitted_at, columns, rarity, centre, basis)
+        unused = "NOT EXISTS (SELECT 1 FROM models WHERE lsa_id = lsas.id)"
+        db.execute(f"DELETE FROM lsas WHERE language = ? AND {unused}", [language])
+        sql = """INSERT INTO lsas (language, source_ids, last_item_id, fitted_at, columns, idf, centre, basis)
         VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id"""
         return int(db.value(sql, values))
 

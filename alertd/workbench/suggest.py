@@ -1,6 +1,6 @@
 """Edits to a topic's rule, from its votes.
 
-Votes alone cannot judge an edit: they say nothing of the unseen items that a new term would let in. So the latest
+Votes alone cannot calibration an edit: they say nothing of the unseen items that a new term would let in. So the latest
 stored items stand in for the stream, and the topic's model, which the votes have trained, says what they are worth.
 """
 
@@ -17,7 +17,7 @@ from alertd.learning.classifiers.spec import RULE
 from alertd.learning.examples import Examples
 from alertd.learning.features import Flags, title_stems, vectorize
 from alertd.learning.model import fit_model
-from alertd.learning.panel import Panel
+from alertd.learning.stack import ModelStack
 from alertd.store import items, samples
 from alertd.text.tokens import tokenize
 from alertd.workbench.edits import Edit, edited, written
@@ -135,12 +135,12 @@ def _worths(sample: Sample, examples: Examples, folds: Sequence[Parts]) -> list[
     """Each item's worth by a model of all votes, and then by one without each fold's."""
     examples = replace(examples, dense=examples.dense[:, :0])  # words alone serve as well here
     left_out = [sample.rows[:0], *(parts.test[parts.test < examples.votes] for parts in folds)]
-    panel = Panel([fit_model(examples.without_votes(rows)) for rows in left_out])
+    stack = ModelStack([fit_model(examples.without_votes(rows)) for rows in left_out])
     titles = zip(sample.hit, title_stems(sample.tokens), strict=True)
     in_title = np.array([hit and examples.cues.in_title(title) for hit, title in titles], dtype=bool)
-    no_themes = np.zeros((len(sample.rows), 0), np.float32)
-    opinions = panel.opinions(vectorize(sample.tokens), no_themes, sample.hit[:, None], in_title[:, None])
-    return [_worth(sample, probabilities.astype(float)) for probabilities in opinions.probabilities.T]
+    no_dense = np.zeros((len(sample.rows), 0), np.float32)
+    predictions = stack.predictions(vectorize(sample.tokens), no_dense, sample.hit[:, None], in_title[:, None])
+    return [_worth(sample, probabilities.astype(float)) for probabilities in predictions.probabilities.T]
 
 
 def _worth(sample: Sample, probabilities: Scores) -> Scores:

@@ -1,4 +1,4 @@
-"""A topic's votes as labelled items. A set-up is measured as the daemon would run it: rule, ranker and judge."""
+"""A topic's votes as labelled items. A set-up is measured as the daemon would run it: rule, ranker and calibration."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,7 +11,7 @@ from alertd.deciding.trainer import fit_topic
 from alertd.learning.classifiers.corpus import Corpus, Parts, Scores
 from alertd.learning.classifiers.spec import AUTO, RULE, Setup, parse_classifier
 from alertd.learning.examples import Examples
-from alertd.learning.panel import Panel
+from alertd.learning.stack import ModelStack
 from alertd.query.rule import Rule
 from alertd.store.votes import Vote
 from alertd.workbench.subject import Prediction
@@ -77,6 +77,8 @@ class TopicVotes:
         """Above zero for an alert, and in the order of the probabilities."""
         every, rows = self._examples, parts.test
         training = every.without_votes(np.setdiff1d(np.arange(every.votes), parts.train))
-        panel = Panel([fit_topic(replace(self._topic, classifier=str(setup)), training)])
-        found = panel.opinions(every.terms[rows], every.dense[rows], every.hit[rows, None], every.in_title[rows, None])
+        stack = ModelStack([fit_topic(replace(self._topic, classifier=str(setup)), training)])
+        found = stack.predictions(
+            every.terms[rows], every.dense[rows], every.hit[rows, None], every.in_title[rows, None]
+        )
         return np.asarray(found.probabilities - ~found.alert)[:, 0]

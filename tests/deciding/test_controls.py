@@ -102,7 +102,7 @@ def test_nothing_is_learned_from_a_source_that_the_user_may_not_see(jaguar_app, 
     topic = app.roster.topic("ana", "jaguar")
     app.decider.refresh(topic)
     stored = models.get(app.db, topic.id)
-    assert stored.space_id
+    assert stored.lsa_id
     assert stored.origin.source_ids == {app.roster.source("wire").id}
     assert len(app.decider.examples(topic)[0].hit) == 5 * len(news.day())
     assert "secret" not in app.decider.learned_words(topic, 1000)[0]

@@ -46,7 +46,7 @@ def test_a_handful_of_votes_teach_a_topic_that_has_seen_little_else(jaguar_app, 
     news.teach(app, days=1, others=others)
     assert verdicts(app, news.items(5, "cats", "jaguar")) == ["alert"] * 5
     assert "alert" not in verdicts(app, news.items(5, "cars", "jaguar"))
-    assert verdicts(app, news.items(10, "space")) == [None] * 10
+    assert verdicts(app, news.items(10, "lsa")) == [None] * 10
 
 
 @pytest.mark.parametrize("relevant", [True, False])
@@ -115,7 +115,7 @@ def test_a_restart_reads_the_model_back_and_does_not_fit_it_again(jaguar_app, ne
     news.teach(app, days=5)
     app.decider.refresh(topic := topic_of(app))
     stored, some = models.get(app.db, topic.id), list(items.by_ids(app.db, range(1, 20)).values())
-    assert stored.space_id
+    assert stored.lsa_id
     restarted = jaguar_app()
     restarted.decider.refresh(topic)
     assert models.get(app.db, topic.id).origin == stored.origin
@@ -161,10 +161,10 @@ def test_a_model_without_new_votes_is_renewed_as_the_stream_grows(jaguar_app, ne
     app = jaguar_app()
     news.teach(app, days=1)
     app.ingest(news.day(), "wire")
-    assert models.get(app.db, topic_of(app).id).space_id is None
+    assert models.get(app.db, topic_of(app).id).lsa_id is None
     for _ in range(3):
         app.ingest(news.day(each=10, others=35), "wire")
-    assert models.get(app.db, topic_of(app).id).space_id is not None
+    assert models.get(app.db, topic_of(app).id).lsa_id is not None
 
 
 def test_items_without_words_are_learned_from_and_judged(jaguar_app, verdicts):

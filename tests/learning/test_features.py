@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from scipy.optimize import minimize_scalar
 
 from alertd import Item
+from alertd.learning.calibration import SLIPS, vote_pulls
 from alertd.learning.features import MOST_WORDS, select_columns, vectorize
-from alertd.learning.judge import SLIPS, vote_pulls
 from alertd.text.tokens import tokenize
 
 

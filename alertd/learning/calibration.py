@@ -1,4 +1,4 @@
-"""The judge: turns a ranker's score into a probability, and sets the probabilities at which to alert and to ask.
+"""The calibration: turns a ranker's score into a probability, and sets the probabilities at which to alert and to ask.
 
 It is a Bayesian logistic regression on the votes alone. Its prior is the rule, so few votes cannot lead it far astray.
 """
@@ -31,7 +31,7 @@ _TYPICAL_HIT_RATE = 0.03
 _TYPICAL_TERMS = 200
 _LIKENESS_TERMS = 500
 
-_LOWEST_CUT, _HIGHEST_CUT = 0.16, 0.5
+_LOWEST_THRESHOLD, _HIGHEST_THRESHOLD = 0.16, 0.5
 _ASKING_SHARE = 0.15  # of the rule's hits
 _BUSY_HIT_RATE = 0.008
 _VOTES_PER_LONG_SHOT = 15
@@ -40,7 +40,7 @@ _CHANCE_SCORE, _CHANCE_LIKENESS = 8, 1.2  # what an unrelated item may reach aga
 _AMPLE_BACKGROUND = 150  # items; from here on its own quantiles guard against a flood
 
 
-class Judge(NamedTuple):
+class Calibration(NamedTuple):
     """Log odds are `base + slope * strength`, for rule hits and for other items. Panels make each field an array."""
 
     hit_base: float
@@ -59,7 +59,7 @@ class Judge(NamedTuple):
         return _sigmoid(np.where(hit, as_hit, self.other_base + self.other_slope * strength) + likeness)
 
 
-def fit_judge(examples: Examples, vocabulary: Vocabulary, scores: Floats) -> tuple[Judge, Floats]:
+def fit_calibration(examples: Examples, vocabulary: Vocabulary, scores: Floats) -> tuple[Calibration, Floats]:
     """Also gives term weights for an item's likeness to the voted ones, which lets a single vote have its effect."""
     strength, hit = _strength(scores), examples.hit
     folding = _folding(examples, strength)
@@ -72,8 +72,8 @@ def fit_judge(examples: Examples, vocabulary: Vocabulary, scores: Floats) -> tup
     likeness = (LIKENESS_SPREAD**2 * pulls @ voted_terms).astype(np.float32)
     alike = vocabulary.examples @ likeness
     probabilities = _sigmoid(design @ coefficients + alike)
-    judge = Judge._make([*(folding @ coefficients).tolist(), *_cuts(examples, probabilities)])
-    return _above_chance(judge, alike[examples.background]), vocabulary.heaviest(likeness, _LIKENESS_TERMS)
+    calibration = Calibration._make([*(folding @ coefficients).tolist(), *_thresholds(examples, probabilities)])
+    return _above_chance(calibration, alike[examples.background]), vocabulary.heaviest(likeness, _LIKENESS_TERMS)
 
 
 def vote_pulls(kernel: Reals, prior: Reals, relevant: Flags, weights: Floats) -> Reals:
@@ -102,7 +102,7 @@ def _sigmoid(log_odds: Reals) -> Reals:
 
 
 def _folding(examples: Examples, strength: Reals) -> Reals:
-    """The matrix that turns the coefficients of `PRIOR` into the first five fields of a `Judge`."""
+    """The matrix that turns the coefficients of `PRIOR` into the first five fields of a `Calibration`."""
     # A ranker that had little to go on leaves hits looking like typical hits, and other items like the background.
     background, positives = int(examples.background.sum()), int(examples.positives.sum())
     trust = min(1, background / 80) * min(1, positives / 6) * bool(strength.any())
@@ -128,11 +128,11 @@ def _prior(examples: Examples) -> tuple[Reals, Reals]:
     return mean, spread
 
 
-def _cuts(examples: Examples, probabilities: Reals) -> tuple[float, float, float, float]:
+def _thresholds(examples: Examples, probabilities: Reals) -> tuple[float, float, float, float]:
     """Showing an item raises the expected F1 when its probability is above about half of that F1."""
     hit, others = examples.hit, examples.unvoted & ~examples.hit
     f1 = _attainable_f1(probabilities, hit, others, examples.hit_rate)
-    hit_alert, other_alert = np.clip([0.65 * f1, 0.45 * f1 + 0.11], _LOWEST_CUT, _HIGHEST_CUT).tolist()
+    hit_alert, other_alert = np.clip([0.65 * f1, 0.45 * f1 + 0.11], _LOWEST_THRESHOLD, _HIGHEST_THRESHOLD).tolist()
     band = min(0.1, 0.17 * (1 - f1))  # a topic that does well has little to gain by asking
 
     # A rule that the votes bear out gets the benefit of the doubt: its unusual hits may be a side not yet voted on.
@@ -157,14 +157,20 @@ def _cuts(examples: Examples, probabilities: Reals) -> tuple[float, float, float
     return hit_alert, hit_ask, max(other_alert, bar), max(other_ask, bar)
 
 
-def _above_chance(judge: Judge, background_likeness: Reals) -> Judge:
+def _above_chance(calibration: Calibration, background_likeness: Reals) -> Calibration:
     """In a small store a discovery must stand far out from the background, and with none nothing can."""
     if len(background_likeness) >= _AMPLE_BACKGROUND:
-        return judge
+        return calibration
     doubt = (1 - len(background_likeness) / _AMPLE_BACKGROUND) ** 2
     likeness = doubt * _CHANCE_LIKENESS + max(0, _top(background_likeness, 0.5, np.inf))
-    bar = float(_sigmoid(judge.other_base + judge.other_slope * _strength(np.array(doubt * _CHANCE_SCORE)) + likeness))
-    return judge._replace(other_alert=max(judge.other_alert, bar), other_ask=max(judge.other_ask, bar))
+    bar = float(
+        _sigmoid(
+            calibration.other_base + calibration.other_slope * _strength(np.array(doubt * _CHANCE_SCORE)) + likeness
+        )
+    )
+    return calibration._replace(
+        other_alert=max(calibration.other_alert, bar), other_ask=max(calibration.other_ask, bar)
+    )
 
 
 def _attainable_f1(probabilities: Reals, hit: Flags, others: Flags, hit_rate: float) -> float:

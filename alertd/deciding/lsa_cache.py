@@ -1,4 +1,4 @@
-"""Keeps one current space of themes for each language, learned only from what every user may see."""
+"""Keeps one current lsa of components for each language, learned only from what every user may see."""
 
 from weakref import WeakValueDictionary
 
@@ -6,7 +6,7 @@ from scipy.sparse import csr_array, vstack
 
 from alertd.deciding.streams import Stream, is_outgrown
 from alertd.learning.features import MOST_CHARACTERS, vectorize
-from alertd.learning.space import Space, fit_space
+from alertd.learning.lsa import Lsa, fit_lsa
 from alertd.store import models, samples
 from alertd.store.models import Origin
 from alertd.text.tokens import tokenize
@@ -17,20 +17,20 @@ _FEWEST_ITEMS = 200
 _ITEMS_AT_ONCE = 500
 
 
-class Spaces:
+class LsaCache:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._loaded: WeakValueDictionary[int, Space] = WeakValueDictionary()
-        self._failed: dict[str, int] = {}  # by language: the last item when the stream had no themes
+        self._loaded: WeakValueDictionary[int, Lsa] = WeakValueDictionary()
+        self._failed: dict[str, int] = {}  # by language: the last item when the stream had no components
 
-    def get(self, space_id: int) -> Space | None:
-        if (space := self._loaded.get(space_id) or models.space(self._workspace.db, space_id)) is None:
+    def get(self, lsa_id: int) -> Lsa | None:
+        if (lsa := self._loaded.get(lsa_id) or models.lsa(self._workspace.db, lsa_id)) is None:
             return None
-        return self._loaded.setdefault(space_id, space)
+        return self._loaded.setdefault(lsa_id, lsa)
 
     def current(self, topic: Topic, last_id: int, now: float) -> tuple[int, Origin] | None:
         """Fits a new one if need be, which takes about a second."""
-        newest = models.newest_space(self._workspace.db, topic.language)
+        newest = models.newest_lsa(self._workspace.db, topic.language)
         if newest and not newest[1].avoids(topic.user.hidden_sources):
             newest = None
         if (newest is None or is_outgrown(newest[1], last_id, now)) and last_id != self._failed.get(topic.language):
@@ -41,12 +41,12 @@ class Spaces:
         db, users = self._workspace.db, self._workspace.roster.users.values()
         hidden = frozenset[int]().union(*(user.hidden_sources for user in users))
         stream = Stream.read(db, last_id, hidden, None)
-        space = fit_space(self._vectors(stream.ids.tolist(), language)) if len(stream.ids) >= _FEWEST_ITEMS else None
-        if space is None:
+        lsa = fit_lsa(self._vectors(stream.ids.tolist(), language)) if len(stream.ids) >= _FEWEST_ITEMS else None
+        if lsa is None:
             self._failed[language] = last_id
             return None
         origin = Origin(frozenset(stream.source_ids.tolist()), last_id, now)
-        return models.add_space(db, language, space, origin), origin
+        return models.add_lsa(db, language, lsa, origin), origin
 
     def _vectors(self, item_ids: list[int], language: str) -> csr_array:
         pieces = []

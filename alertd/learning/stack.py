@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from alertd.learning.calibration import Calibration
 from alertd.learning.features import WIDTH, Flags, Floats, frequent_columns, select_columns
-from alertd.learning.judge import Judge
 from alertd.learning.model import Model
 
 _SHARED_BY = 8  # a column that one model in so many weighs is quicker to keep dense
 
 
-class Opinions(NamedTuple):
+class Predictions(NamedTuple):
     """Each has a row for every item and a column for every model."""
 
     scores: Floats
@@ -22,7 +22,7 @@ class Opinions(NamedTuple):
     ask: Flags  # true for alerts too
 
 
-class Panel:
+class ModelStack:
     """The models must share their dense features."""
 
     def __init__(self, models: Sequence[Model]) -> None:
@@ -35,21 +35,23 @@ class Panel:
         self._rare_weights = select_columns(by_model, self._rare).T.tocsr()
         self._dense = np.column_stack([model.dense for model in models])
         self._offsets = np.array([model.offset for model in models], np.float32)
-        self._judges = Judge(*np.array([model.judge for model in models], np.float32).T.copy())
-        self._scorers = {seat: model.scorer for seat, model in enumerate(models) if model.scorer}
+        self._calibrations = Calibration(*np.array([model.calibration for model in models], np.float32).T.copy())
+        self._scorers = {position: model.scorer for position, model in enumerate(models) if model.scorer}
 
-    def opinions(self, terms: csr_array, dense: Floats, hit: Flags, in_title: Flags) -> Opinions:
+    def predictions(self, terms: csr_array, dense: Floats, hit: Flags, in_title: Flags) -> Predictions:
         sums = select_columns(terms, self._shared) @ self._shared_weights
         if len(self._rare):
             sums += (select_columns(terms, self._rare) @ self._rare_weights).toarray()
         scores = sums[:, : len(self.models)] + dense @ self._dense + self._offsets
-        for seat, scorer in self._scorers.items():
-            scores[:, seat] = scorer(terms)
-        judges = self._judges
-        probabilities = judges.probabilities(scores, sums[:, len(self.models) :], hit, in_title).astype(np.float32)
-        alert = probabilities >= np.where(hit, judges.hit_alert, judges.other_alert)
-        ask = probabilities >= np.where(hit, judges.hit_ask, judges.other_ask)
-        return Opinions(scores, probabilities, alert, ask)
+        for position, scorer in self._scorers.items():
+            scores[:, position] = scorer(terms)
+        calibrations = self._calibrations
+        probabilities = calibrations.probabilities(scores, sums[:, len(self.models) :], hit, in_title).astype(
+            np.float32
+        )
+        alert = probabilities >= np.where(hit, calibrations.hit_alert, calibrations.other_alert)
+        ask = probabilities >= np.where(hit, calibrations.hit_ask, calibrations.other_ask)
+        return Predictions(scores, probabilities, alert, ask)
 
 
 def _weight_rows(models: Sequence[Model]) -> csr_array:
