@@ -14,7 +14,7 @@ from alertd.base.errors import ConfigError, QueryError
 from alertd.config import files
 from alertd.config.files import ConfigFile, Key, Stamp
 from alertd.config.model import Settings, SourceSettings, TopicSettings, UserSettings
-from alertd.config.values import did_you_mean
+from alertd.config.values import EVERYONE, Audience, did_you_mean
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,10 +47,10 @@ class Config:
                 yield user_name, name, topic
 
     def readers(self, source: SourceSettings) -> tuple[str, ...] | None:
-        """Who may see a source's items; None is everyone."""
+        """Names who may see a source's items, by the config alone. None is everyone."""
         if source.users is None and source.kind == "mailbox":
             return tuple(self.settings.users)
-        return source.users
+        return None if source.users == EVERYONE else source.users
 
     def check_queries(self, trusted: frozenset[str] = frozenset()) -> None:
         """Kept apart from loading, so that a quick command need not read every query again."""
@@ -119,10 +119,7 @@ def _check_whole(config: Config) -> None:
     for name, source in settings.sources.items():
         if source.kind == "mailbox" and source.users is None and len(settings.users) > 1:
             raise config.error(("sources", name, "users"), 'say who may see this mailbox, as users = ["name"]')
-        for reader in source.users or ():
-            if reader not in settings.users:
-                hint = did_you_mean(reader, settings.users)
-                raise config.error(("sources", name, "users"), f"there is no user {reader!r}{hint}")
+        check_audience(config, ("sources", name, "users"), source.users)
     _check_former_names(config, ("sources",), settings.sources)
     _check_former_names(config, ("users",), settings.users)
     for name, user in settings.users.items():
@@ -130,6 +127,17 @@ def _check_whole(config: Config) -> None:
     for user_name, name, topic in config.topics():
         if topic.sources is not None:
             _check_topic_sources(config, user_name, name, topic.sources)
+
+
+def check_audience(config: Config, key: Key, audience: Audience | None) -> None:
+    users = config.settings.users
+    if audience == EVERYONE:
+        if EVERYONE in users:
+            raise config.error(key, 'a user is named everyone: write ["everyone"] for that user, or rename the user')
+        return
+    for name in audience or ():
+        if name not in users:
+            raise config.error(key, f"there is no user {name!r}{did_you_mean(name, users)}")
 
 
 def _check_topic_sources(config: Config, user: str, topic: str, names: tuple[str, ...]) -> None:

@@ -105,7 +105,7 @@ class SourceSettings(Remote):
     every: Duration = timedelta(hours=1)
     language: str | None = Field(default=None, pattern=r"^[A-Za-z]{2,4}([-_][A-Za-z0-9]+)*$")
     full_text: bool = False
-    users: Names | None = None
+    users: values.AudienceValue | None = None
     junk_folder: str | None = None
     idle: bool = True
     split: bool = True  # a newsletter becomes one item per story

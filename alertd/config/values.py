@@ -6,7 +6,7 @@ from datetime import timedelta
 from difflib import get_close_matches
 from email.utils import parseaddr
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Final, Literal
 from urllib.parse import SplitResult, urlsplit
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -22,6 +22,9 @@ _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400, "y": 365 * 8
 _DURATION = re.compile(r"(\d{1,9}(?:\.\d+)?) ?(s|sec|second|m|min|minute|h|hr|hour|d|day|w|week|y|year)(?:(?<=\w\w)s)?")
 _ADDRESS = re.compile(r'[^\s@<>,;:"()\[\]\\]+@[^\s@<>,;:"()\[\]\\]+')
 MAX_NAME = 100
+EVERYONE: Final = "everyone"
+
+Audience = tuple[str, ...] | Literal["everyone"]
 
 
 def did_you_mean(word: str, choices: Any) -> str:
@@ -132,12 +135,20 @@ def _classifier(value: str) -> str:
     return value
 
 
+def _audience(value: Any) -> Audience:
+    names = _listed(value)
+    if not isinstance(names, list | tuple) or not all(isinstance(name, str) for name in names):
+        raise ValueError('expected a list of user names, or "everyone"')
+    return EVERYONE if value == EVERYONE else tuple(names)
+
+
 def _listed(value: Any) -> Any:
     return [value] if isinstance(value, str | dict) else value
 
 
 OneOrMany = BeforeValidator(_listed)
 Address = Annotated[str, AfterValidator(_address)]
+AudienceValue = Annotated[Audience, PlainValidator(_audience)]
 ClassifierSpec = Annotated[str, AfterValidator(_classifier)]
 ConfigPath = Annotated[Path, PlainValidator(_path)]
 Duration = Annotated[timedelta, PlainValidator(parse_duration)]

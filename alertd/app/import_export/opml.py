@@ -82,6 +82,6 @@ def _extras(settings: SourceSettings) -> dict[str, str]:
         "language": settings.language,
         "fullText": "true" if settings.full_text else None,
         # A private feed must come back private. No name holds a slash.
-        "users": None if settings.users is None else "/".join(settings.users) or "/",
+        "users": "/".join(settings.users) or "/" if isinstance(settings.users, tuple) else None,
     }
     return {f"alertd:{name}": value for name, value in extras.items() if value}
