@@ -13,16 +13,6 @@ def shipped(name: str) -> Path:
     return (package / "shipped" if (package / "shipped").is_dir() else package.parent) / name
 
 
-def decode(content: bytes) -> str | None:
-    """The text of a file that a person has saved; None if it is not text."""
-    from charset_normalizer import from_bytes
-
-    best = from_bytes(
-        content, threshold=1, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"], preemptive_behaviour=False
-    ).best()
-    return None if best is None else str(best)
-
-
 def write_atomically(path: Path, content: bytes) -> None:
     with replacing(path) as draft:
         draft.write_bytes(content)

@@ -1,51 +1,46 @@
-"""Dates, read only where they are beyond doubt: a misread one could hide a new item as backlog."""
+"""Reads dates, but only those that are beyond doubt: a misread one could hide a new item as backlog."""
 
 import re
 from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 
-_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)(?:[T ]+(\d\d?):(\d\d)(?::(\d\d))?)?")
-_YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4})\b(.*)")
-_NO_TIME = re.compile(r"(?:\w+, *)?(?:\d\d? [A-Za-z]+|[A-Za-z]+ \d\d?,?) \d{4}")
-_YEAR = re.compile(r"\b\d{4}\b")
-_LAST_PLACEHOLDER_YEAR = 1970  # the zero of one clock or another stands for "unknown"
+from dateutil import parser
+
+_LAST_PLACEHOLDER_YEAR = 1970  # The zero of one clock or another stands for "unknown".
+_HOURS = {"UT": 0, "EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
+_HOURS |= {"AST": -4, "ADT": -3, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "MSK": 3, "JST": 9, "KST": 9}
+# dateutil would read "GMT+9" as nine hours behind, as POSIX does, and trips on remarks, foreign weekdays
+# and the names of zones.
+_NOISE = re.compile(r"(?:GMT|UTC) ?(?=[+-]\d)|\(.*|^[^\W\d]+\.?,|(?<=:\d\d [+-]\d{4}) [A-Z]+$|\[?[A-Z]\w+/[A-Z]\w+\]?$")
+_NUMBERS_ALONE = re.compile(r"\d\d?([-/.])\d\d?\1(\d+)")
+_YEAR_WITHOUT_CENTURY = re.compile(r"(?<![-+:.\d])00\d\d\b")  # dateutil would read the year 0001 as 2001.
+_DEFAULT, _OTHER_DEFAULT = datetime(4, 1, 1), datetime(4, 3, 3)  # noqa: DTZ001
 
 
 def read_date(text: str) -> datetime | None:
-    """In UTC, which is also assumed where no zone is given."""
+    """Gives the time in UTC, which is also assumed where no known zone is given."""
     if not (text := text.strip()[:100]):
         return None
-    for read in (datetime.fromisoformat, _year_first, _year_last, _as_in_mail):
-        try:
-            date = read(text)
-            date = date.astimezone(UTC) if date.tzinfo else date.replace(tzinfo=UTC)
-        except (ValueError, OverflowError):
-            continue
-        return date if date.year > _LAST_PLACEHOLDER_YEAR else None
-    return None
+    try:
+        date = _parsed(text)
+        date = date.astimezone(UTC) if date.tzinfo else date.replace(tzinfo=UTC)
+    except (ValueError, ArithmeticError):
+        return None
+    return date if date.year > _LAST_PLACEHOLDER_YEAR else None
 
 
-def _year_first(text: str) -> datetime:
-    if not (match := _YEAR_FIRST.match(text)):
+def _parsed(text: str) -> datetime:
+    text = _NOISE.sub("", text).strip()
+    numbers = _NUMBERS_ALONE.match(text)
+    if _YEAR_WITHOUT_CENTURY.search(text) or (numbers and len(numbers[2]) != 4):
         raise ValueError(text)
-    year, month, day, hour, minute, second = map(int, match.groups("0"))
-    return datetime(year, month, day, hour, minute, second, tzinfo=UTC)
-
-
-def _year_last(text: str) -> datetime:
-    """Only where day and month cannot be swapped. Dots are written with the day first."""
-    if not (match := _YEAR_LAST.match(text)):
+    dotted = bool(numbers and numbers[1] == ".")  # Dots are written with the day first.
+    date = parser.parse(text, default=_DEFAULT, dayfirst=dotted, tzinfos=_offset)
+    # A second reading differs if the day is missing, or if day and month can be swapped.
+    in_doubt = numbers or date.day == _DEFAULT.day
+    if in_doubt and date != parser.parse(text, default=_OTHER_DEFAULT, dayfirst=bool(numbers), tzinfos=_offset):
         raise ValueError(text)
-    first, second = int(match[1]), int(match[3])
-    if match[2] == "." or first > 12 or first == second:
-        return _year_first(f"{match[4]}-{second}-{first}{match[5]}")
-    if second > 12:
-        return _year_first(f"{match[4]}-{first}-{second}{match[5]}")
-    raise ValueError(text)
-
-
-def _as_in_mail(text: str) -> datetime:
-    date = parsedate_to_datetime(f"{text} 00:00" if _NO_TIME.fullmatch(text) else text)
-    if (year := _YEAR.search(text.partition(":")[0])) and int(year[0]) != date.year:
-        raise ValueError(text)  # the year 0001 would pass for 2001
     return date
+
+
+def _offset(name: str | None, seconds: int | None) -> int:
+    return 3600 * _HOURS.get(name or "", 0) if seconds is None else seconds

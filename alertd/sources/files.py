@@ -7,7 +7,9 @@ import re
 from collections.abc import Callable, Iterator
 from typing import IO, Any, Literal
 
+from alertd.base.decoding import decode, decode_lines
 from alertd.base.errors import UsageError
+from alertd.base.json_lines import JsonError, read_json
 from alertd.domain.item import Item
 from alertd.sources.feeds.feed import MAX_FEED_BYTES
 from alertd.sources.feeds.parsing import GZIP_MAGIC, opening
@@ -16,7 +18,7 @@ from alertd.sources.records import read_record
 Kind = Literal["feed", "mail", "mbox", "lines", "array", "empty"]
 Report = Callable[[str], None]
 
-MAX_LINE = 16 << 20  # characters
+MAX_LINE = 16 << 20
 _HEAD_BYTES = 1 << 16
 _MAIL_HEADER = re.compile(r"^(?:From|To|Subject|Date|Received|Message-ID|Return-Path|MIME-Version) *:", re.I | re.M)
 _FEED_KEY = re.compile(r'"version"\s*:\s*"https?:\\?/\\?/jsonfeed\.org|\A\{\s*\n.*?"items"\s*:\s*\[', re.S)
@@ -58,17 +60,18 @@ def _is_json_feed(text: str) -> bool:
 
 def read_lines(stream: IO[bytes], report: Report) -> Iterator[Item]:
     """A line that cannot be read is reported, and the rest goes on."""
-    encoding = json.detect_encoding(head := stream.read(4))
-    text = io.TextIOWrapper(io.BufferedReader(_Rewound(head, stream)), encoding, "surrogateescape")
-    for number, line in enumerate(iter(lambda: text.readline(MAX_LINE), ""), 1):
+    lines = decode_lines(io.BufferedReader(_Rewound(b"", stream)), MAX_LINE)
+    for number, line in enumerate(lines, 1):
+        if not line.endswith("\n") and (rest := next(lines, "")):
+            while rest and not rest.endswith("\n"):
+                rest = next(lines, "")
+            report(f"line {number}: it is longer than the limit of {MAX_LINE >> 20} MB")
+            continue
         try:
-            if len(line) == MAX_LINE and not line.endswith("\n"):
-                while line and not line.endswith("\n"):
-                    line = text.readline(MAX_LINE)
-                raise UsageError(f"it is longer than the limit of {MAX_LINE >> 20} million characters")
-            # Files that were joined have a byte order mark in the middle.
-            if line := line.lstrip("\ufeff").strip().removesuffix(","):
-                yield read_record(_parsed(line))
+            for _, record in read_json(line.rstrip()):
+                yield read_record(record)
+        except JsonError as error:
+            report(f"line {number}: not JSON: {error.cause}")
         except UsageError as error:
             report(f"line {number}: {error}")
 
@@ -76,23 +79,11 @@ def read_lines(stream: IO[bytes], report: Report) -> Iterator[Item]:
 def read_array(stream: IO[bytes], report: Report) -> Iterator[Item]:
     if len(body := stream.read(MAX_FEED_BYTES + 1)) > MAX_FEED_BYTES:
         raise UsageError(f"a JSON array may have {MAX_FEED_BYTES >> 20} MB; write an item a line instead")
-    for number, record in enumerate(_parsed(body), 1):
+    for number, (_, record) in enumerate(read_json(decode(body)), 1):
         try:
             yield read_record(record)
         except UsageError as error:
             report(f"item {number}: {error}")
-
-
-def _parsed(text: str | bytes) -> Any:
-    try:
-        return json.loads(text.encode() if isinstance(text, str) else text, strict=False)
-    except json.JSONDecodeError as error:
-        line = f"line {error.lineno}, " if error.lineno > 1 else ""
-        raise UsageError(f"not JSON at {line}column {error.colno}: {error.msg.removesuffix(' at')}") from None
-    except UnicodeError:
-        raise UsageError("not UTF-8 text; save the file as UTF-8") from None
-    except (ValueError, RecursionError):
-        raise UsageError("JSON that is nested too deeply or has too long a number") from None
 
 
 class _Rewound(io.RawIOBase):

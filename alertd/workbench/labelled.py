@@ -1,9 +1,6 @@
 """Read a labelled file: JSON Lines or CSV, plain or gzipped."""
 
-import csv
 import gzip
-import io
-import json
 import re
 import zlib
 from collections import Counter
@@ -14,8 +11,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from alertd.base.decoding import decode
 from alertd.base.errors import UsageError
-from alertd.base.files import decode
+from alertd.base.json_lines import is_json, read_json
+from alertd.base.tables import read_table
 from alertd.domain.item import Item
 from alertd.learning.classifiers.corpus import Corpus
 from alertd.text.languages import LANGUAGES
@@ -35,7 +34,6 @@ _PARTS |= dict.fromkeys(("validation", "valid", "val", "dev"), "validation")
 _NO_VALUE = ("", "na", "n/a", "nan", "null", "none", "-")
 _YES = ("1", "true", "yes", "y", "relevant", "positive")
 _SEVERAL = ("labels", "categories", "topics")  # only under a plural heading does a cell hold a list
-_HEADER_WITHIN = 30  # lines
 
 Record = tuple[int, Mapping[str, Any]]  # a line number, and the fields by their usual names
 
@@ -50,14 +48,14 @@ def read_corpus(path: Path, language: str | None = None, *, use_split: bool = Tr
     """Where any row names its part, the rows that name none are left out."""
     try:
         text = _read_text(path)
-        records = _json_records(text) if re.match(r"(?:\s|#.*+|//.*+)*+(?:\{|\[\s*\{)", text) else _csv_records(text)
+        records = _json_records(text) if is_json(text) else _csv_records(text)
         rows = [_row(line, fields, use_split) for line, fields in islice(records, MOST_ITEMS + 1)]
         if len(rows) > MOST_ITEMS:
             raise ValueError(f"it has more than {MOST_ITEMS:,} items")
         return _corpus([row for row in rows if row.part] or rows, language)
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror or error}") from None
-    except (ValueError, EOFError, zlib.error) as error:
+    except (UsageError, ValueError, EOFError, zlib.error) as error:
         raise UsageError(f"{path}: {error}") from None
 
 
@@ -66,7 +64,7 @@ def _read_text(path: Path) -> str:
         content = (gzip.open(file) if file.peek(2).startswith(b"\x1f\x8b") else file).read(MOST_BYTES + 1)  # noqa: SIM115
     if len(content) > MOST_BYTES:
         raise ValueError(f"it holds more than {MOST_BYTES // 1_000_000} MB")
-    if (text := decode(content)) is None:
+    if "\0" in (text := decode(content))[:100]:
         raise ValueError("it is not text; save it as CSV or JSON Lines, in UTF-8")
     return text
 
@@ -79,49 +77,26 @@ def _headings(names: Sequence[str]) -> dict[str, str]:
 
 
 def _json_records(text: str) -> Iterator[Record]:
-    decoder, between = json.JSONDecoder(strict=False), re.compile(r"(?:[\s,\[\]\ufeff\x1a]|#.*+|//.*+)*+")
-    line, start, end = 1, 0, 0
-    while (gap := between.match(text, end)) and gap.end() < len(text):
-        line, start = line + text.count("\n", start, gap.end()), gap.end()
-        try:
-            record, end = decoder.raw_decode(text, start)
-        except json.JSONDecodeError as error:
-            raise ValueError(f"line {error.lineno} is not JSON: {error.msg}") from None
-        except RecursionError:
-            raise ValueError(f"line {line} is nested too deeply") from None
+    for line, record in read_json(text):
         headings = _headings(list(record)) if isinstance(record, dict) else {}
         if "labels" not in headings:
             raise ValueError(f'line {line} has no labels; write each as {{"title": "", "text": "", "labels": ["a"]}}')
         yield line, {field: record[name] for field, name in headings.items()}
 
 
-def _csv_header(text: str) -> tuple[int, str, list[str]]:
-    """The heading row's line number, its delimiter and its cells. Spreadsheets often have a title above it."""
-    for number, line in enumerate(islice(io.StringIO(text, newline=""), _HEADER_WITHIN), 1):
-        for delimiter in ",;\t|":
-            cells = line.rstrip("\r\n").split(delimiter, maxsplit=10_000)
-            if "labels" in (found := _headings(cells)) and found.keys() & {"title", "text"}:
-                return number, delimiter, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-    raise ValueError("it is neither JSON Lines nor CSV with a heading row such as title,text,labels")
+def _is_heading(cells: list[str]) -> bool:
+    found = _headings(cells)
+    return "labels" in found and bool(found.keys() & {"title", "text"})
 
 
 def _csv_records(text: str) -> Iterator[Record]:
-    csv.field_size_limit(MOST_BYTES)
-    first, delimiter, header = _csv_header(text)
-    columns = {field: header.index(name) for field, name in _headings(header).items()}
-    several = header[columns["labels"]].strip().lower() in _SEVERAL
-    lines = islice(io.StringIO(text.rstrip("\x1a"), newline=""), first, None)
-    reader, end = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), first
-    for cells in reader:
-        line, end = end + 1, first + reader.line_num
-        filled = [cell for cell in cells if cell.strip()]
-        if not filled or cells == header or (len(cells) == 1 and cells[0].startswith("#")):
-            continue
-        if any(cell.strip() for cell in cells[len(header) :]):
-            raise ValueError(f"line {line} has more cells than the heading; quote text that holds {delimiter!r}")
-        if len(cells) <= columns["labels"] and end > line:
-            raise ValueError(f"line {line} opens a quotation mark that is not closed")
-        fields: dict[str, Any] = {field: cells[column] for field, column in columns.items() if column < len(cells)}
+    heading, rows = read_table(text, _is_heading)
+    if not heading:
+        raise ValueError("it is neither JSON Lines nor CSV with a heading row such as title,text,labels")
+    columns = {field: heading.index(name) for field, name in _headings(heading).items()}
+    several = heading[columns["labels"]].lower() in _SEVERAL
+    for line, cells in rows:
+        fields: dict[str, Any] = {field: cells[column] for field, column in columns.items()}
         if several:
             fields["labels"] = [label.strip(" []'\"") for label in re.split(r"[,;|\n]", fields.get("labels", ""))]
         yield line, fields

@@ -23,6 +23,7 @@ FILES = {
     "lines": LINES.encode(),
     "lines from Windows": LINES.replace("\n", "\r\n\r\n").encode("utf-8-sig"),
     "lines from PowerShell": LINES.encode("utf-16"),
+    "lines in Windows-1252": LINES.replace("\\u00e9", "é").encode("cp1252"),
     "gzipped lines": gzip.compress(LINES.encode()),
     "an array": json.dumps(RECORDS, indent=1).encode(),
     "rss": rss(entry("Gold é", date=LONG_AGO), entry("Tin")),
@@ -51,19 +52,18 @@ def test_a_single_mail_is_the_same_item_as_its_copy_in_an_mbox(reader, cli):
 
 
 def test_a_bad_line_is_named_and_the_rest_goes_on(reader, cli):
-    bad = b'{"id": 1, "title": \n[1]\n{"title": "x"}\n{"id": 5, "title": {}}\n{"id": 6, "title": "\xe9"}\n{"id": 7}\n'
+    bad = b'{"id": 1, "title": \n[1]\n{"title": "x"}\n{"id": 5, "title": {}}\n{"id": 7}\n'
     result = cli("ingest", "-", "--source", "wire", "--json", input=bad + LINES.encode(), status=1)
     complaints = [
         "not JSON",
         "expected a JSON object",
         "neither a url nor an id",
         "title must be",
-        "UTF-8",
         "neither a title",
     ]
     for number, (line, complaint) in enumerate(zip(result.stderr.splitlines(), complaints, strict=True), 1):
         assert f"line {number}: " in line and complaint in line
-    assert json.loads(result.stdout) == {"file": "-", "read": 2, "new": 2, "decisions": 1, "problems": 6}
+    assert json.loads(result.stdout) == {"file": "-", "read": 2, "new": 2, "decisions": 1, "problems": 5}
 
 
 def test_a_file_that_cannot_be_read_is_named_and_the_others_are_taken(reader, cli, tmp_path):

@@ -1,11 +1,11 @@
 """Plain lists of queries and feed addresses, as typed in an editor or saved from a spreadsheet."""
 
-import csv
 import re
 from collections.abc import Iterator
 
 from alertd.app.import_export.wanted import Wanted, WantedSource, WantedTopic
 from alertd.base.errors import UsageError
+from alertd.base.tables import read_table
 
 _BULLET = re.compile(r"(?:[-*+•–·]|\d{1,4}[.)])\s+")
 _ADDRESS = re.compile(r"(?:^|(?<=[\s<(]))[\"']?((?:feed:)?(?:https?|feed)://[^\s<>\"]+)", re.IGNORECASE)
@@ -26,27 +26,16 @@ def read_list(text: str) -> Iterator[Wanted]:
         yield _wanted(f"line {number}", line[bullet.end() :] if bullet else line)
 
 
-def read_table(text: str) -> Iterator[Wanted]:
+def read_spreadsheet(text: str) -> Iterator[Wanted]:
     """One column; or several, under a heading that says which holds the queries or addresses."""
-    lines = text.splitlines(keepends=True)
-    delimiter = max(",;\t", key=lambda mark: sum(mark in line for line in lines[:20]))
-    try:
-        rows = [(n, [cell.strip() for cell in row]) for n, row in enumerate(csv.reader(lines, delimiter=delimiter), 1)]
-    except csv.Error as error:
-        raise UsageError(f"not readable as CSV: {error}") from None
-    rows = [(number, cells) for number, cells in rows if any(cells) and not re.match(r"# |sep=", cells[0])]
-    for start, (_, cells) in enumerate(rows[:10], 1):
-        headings = [cell.lower() for cell in cells]
-        if any(map(_HEADING.fullmatch, headings)):
-            for number, cells in rows[start:]:
-                row = list(zip(headings, cells, strict=False))
-                title = next((cell for heading, cell in row if heading in _NAME_HEADINGS), "")
-                entries = (
-                    cell for heading, cell in row if _HEADING.fullmatch(heading) and cell.lower() not in ("", heading)
-                )
-                yield from (_wanted(f"row {number}", cell, title) for cell in entries)
-            return
+    heading, rows = read_table(text, lambda cells: any(_HEADING.fullmatch(cell.lower()) for cell in cells))
     for number, cells in rows:
+        if heading:
+            row = list(zip(map(str.lower, heading), cells, strict=False))
+            title = next((cell for name, cell in row if name in _NAME_HEADINGS), "")
+            entries = (cell for name, cell in row if _HEADING.fullmatch(name) and cell.lower() not in ("", name))
+            yield from (_wanted(f"row {number}", cell, title) for cell in entries)
+            continue
         filled = list(filter(None, cells))
         if len(filled) > 1 and not any(map(_ADDRESS.match, filled)):
             raise UsageError(f'row {number} has several columns; head the right one "query" or "url"')

@@ -6,6 +6,7 @@ from urllib.parse import urljoin, urlsplit
 
 from selectolax.lexbor import LexborNode
 
+from alertd.base.decoding import decode
 from alertd.base.errors import SourceError
 from alertd.sources.feeds.feed import MAX_FEED_BYTES
 from alertd.sources.feeds.parsing import parse_feed
@@ -43,7 +44,7 @@ def discover(url: str) -> list[FoundFeed]:
 
 def _clues(page: client.Response) -> Iterator[list[str]]:
     """Addresses to try, from the surest kind of clue to guesses."""
-    tree = parse_html(page.body.decode(errors="replace"))
+    tree = parse_html(decode(page.body, page.headers.get("content-type", "")))
     declared = tree.css_first("base[href]")
     base = _absolute(declared, page.url) if declared else ""
 

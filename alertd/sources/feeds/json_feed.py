@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from alertd.base.decoding import decode
 from alertd.base.errors import SourceError
 from alertd.domain.item import Item
 from alertd.sources.dates import read_date
@@ -16,11 +17,11 @@ Fields = dict[str, Any]
 
 def read_json_feed(body: bytes) -> Feed:
     try:
-        feed = json.loads(body, strict=False)
+        feed = json.loads(decode(body), strict=False)
     except json.JSONDecodeError as error:
         raise SourceError(f"the JSON is malformed or cut off at line {error.lineno}, column {error.colno}") from None
     except (ValueError, RecursionError):
-        raise SourceError("the JSON is not UTF-8, or is nested too deeply") from None
+        raise SourceError("the JSON is nested too deeply or has too long a number") from None
     if not isinstance(feed, dict) or not isinstance(feed.get("items"), list):
         raise SourceError('got JSON that is not a JSON Feed: it has no list of "items"')
     if len(feed["items"]) > MAX_ENTRIES:

@@ -1,11 +1,11 @@
 """From a feed's bytes to its items."""
 
 import gzip
-import json
 import zlib
 from dataclasses import replace
 from io import BytesIO
 
+from alertd.base.decoding import decode
 from alertd.base.errors import SourceError
 from alertd.sources.feeds.feed import MAX_FEED_BYTES, Feed
 from alertd.sources.feeds.json_feed import read_json_feed
@@ -42,7 +42,7 @@ def parse_feed(body: bytes, url: str = "", content_type: str = "") -> Feed:
 
 def opening(body: bytes, size: int = 4096) -> str:
     """A document's first characters, to tell its format by."""
-    return body[:size].decode(json.detect_encoding(body), "replace").lstrip()
+    return decode(body[:size]).lstrip()
 
 
 def _unpacked(body: bytes) -> bytes:

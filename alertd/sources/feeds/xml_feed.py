@@ -2,8 +2,7 @@
 
 import re
 
-from feedparser.encodings import convert_to_utf8
-
+from alertd.base.decoding import decode
 from alertd.domain.item import Item
 from alertd.sources.dates import read_date
 from alertd.sources.feeds.feed import Feed
@@ -36,8 +35,7 @@ def _decoded(body: bytes, content_type: str) -> str:
     if b"\0" not in body[:4]:
         # Half a character at the end, or a blank before the declaration, would make it pick another encoding.
         body = with_whole_emoji(body[: body.rfind(b">") + 1].lstrip())
-    headers = {"content-type": f"application/xml;{content_type.partition(';')[2]}"}
-    return str(convert_to_utf8(headers, body, {}), "utf-8", "replace")
+    return decode(body, content_type)
 
 
 def _item(entry: Fields, head: Fields, atom: bool) -> Item:

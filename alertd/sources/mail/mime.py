@@ -7,16 +7,17 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from email.errors import HeaderParseError
 from email.header import decode_header
 from email.message import Message
 from email.parser import BytesParser
 from email.policy import Compat32
-from email.utils import parsedate_to_datetime
 from functools import cached_property
 from typing import Literal
 
+from alertd.base.decoding import decode
+from alertd.sources.dates import read_date
 from alertd.text.html import visible_text
 
 MAX_HEADER = 10_000
@@ -94,7 +95,7 @@ def header(message: Message, name: str) -> str:
 def _header_text(value: str) -> str:
     text = value[:MAX_HEADER]
     if not text.isascii():
-        text = _decode(text.encode("utf-8", "surrogateescape"), None)
+        text = decode(text.encode("utf-8", "surrogateescape"))
     text = " ".join(text.split())
     if "=?" in text:
         text = _ENCODED_WORDS.sub(_decoded_words, text)
@@ -104,7 +105,7 @@ def _header_text(value: str) -> str:
 def _decoded_words(run: re.Match[str]) -> str:
     try:
         return "".join(
-            _decode(data, charset and charset.partition("*")[0]) if isinstance(data, bytes) else data
+            decode(data, f"charset={charset or ''}") if isinstance(data, bytes) else data
             for data, charset in decode_header(run[0])
         )
     except (HeaderParseError, ValueError):
@@ -113,13 +114,7 @@ def _decoded_words(run: re.Match[str]) -> str:
 
 def sent_at(message: Message) -> datetime | None:
     """The Date header, or failing that the time of delivery."""
-    for written in (header(message, "Date"), header(message, "Received").rpartition(";")[2]):
-        try:
-            date = parsedate_to_datetime(written)
-            return date.replace(tzinfo=date.tzinfo or UTC).astimezone(UTC)
-        except (ValueError, OverflowError):
-            continue
-    return None
+    return read_date(header(message, "Date")) or read_date(header(message, "Received").rpartition(";")[2])
 
 
 def is_automatic(message: Message) -> bool:
@@ -188,17 +183,7 @@ def _content(message: Message) -> str:
     if label := re.match(r"(?i)\W*(base64|quoted.?printable)", header(message, "Content-Transfer-Encoding")):
         message.replace_header("Content-Transfer-Encoding", "base64" if len(label[1]) == 6 else "quoted-printable")
     labels, data = header(message, "Content-Type").lower(), message.get_payload(decode=True)
-    charset = re.search(r"""charset\s*=\s*["']?([\w.:-]+)""", labels)
-    text = _decode(data if isinstance(data, bytes) else b"", charset[1] if charset else None)
+    text = decode(data if isinstance(data, bytes) else b"", labels)
     if re.search(r"""format\s*=\s*"?flowed""", labels):  # RFC 3676: a space at the end of a line joins it to the next
         return re.sub(r"(?<!^--) \r?\n(?=[^>\r\n])", "" if re.search(r'delsp="?yes', labels) else " ", text, flags=re.M)
     return text
-
-
-def _decode(data: bytes, charset: str | None) -> str:
-    """A label that names no charset, such as `unknown-8bit`, stands for UTF-8 or else for Western text."""
-    try:
-        return data.decode("unknown-8bit" if charset in (None, "us-ascii", "punycode") else str(charset), "replace")
-    except (LookupError, ValueError):
-        text = data.decode("utf-8", "replace")
-        return data.decode("cp1252", "replace") if "\ufffd" in text and text.replace("\ufffd", "").isascii() else text
