@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from alertd.config.loading import Config
-from alertd.store import meta, votes
+from alertd.store import absences, meta, source_privacy, votes
 from alertd.store.database import Database
+from alertd.store.source_privacy import Access
 
 log = logging.getLogger(__name__)
 
@@ -21,6 +22,7 @@ class Ids:
     topics: dict[tuple[int, str], int]
     private_sources: frozenset[int]
     own_sources: dict[int, frozenset[int]]
+    kept_private: frozenset[str]  # the sources that stay private although the config does not say so
 
 
 class _Entry(NamedTuple):
@@ -29,6 +31,7 @@ class _Entry(NamedTuple):
     name: str
     was: str | None
     columns: Row
+    access: Access | None = None  # of a source
 
 
 class _MustWrite(Exception):
@@ -56,8 +59,15 @@ def synchronise(db: Database, config: Config, now: float) -> Ids:
     try:
         return _Pass(db, now, writing=False).run(config)
     except _MustWrite:
-        with db.write():
+        with db.write(), absences.noting(db, now):
             return _Pass(db, now, writing=True).run(config)
+
+
+def kept_private(db: Database, config: Config) -> list[str]:
+    """Names the sources that would stay private under this config, without adopting it."""
+    users = {name: id for id, name in db.rows("SELECT id, name FROM users WHERE active")}
+    entries = _source_entries(config, users, _source_rows(db))
+    return [entry.name for entry in entries if entry.access and entry.access.kept_private]
 
 
 @dataclass
@@ -69,19 +79,17 @@ class _Pass:
     def run(self, config: Config) -> Ids:
         settings = config.settings
         entries = [_Entry(name, user.was, {"email": user.email.lower()}) for name, user in settings.users.items()]
-        users = self._assign("users", self._rows("users"), entries)
-        readers = {name: config.readers(source) for name, source in settings.sources.items()}
-        entries = [
-            _Entry(name, one.was, {"private": readers[name] is not None}) for name, one in settings.sources.items()
-        ]
-        sources = self._assign("sources", self._rows("sources"), entries)
-        own = self._assign_readers({sources[name]: {users[user] for user in readers[name] or ()} for name in sources})
-        private = frozenset(row["id"] for row in self.db.rows("SELECT id FROM sources WHERE private"))
-        return Ids(sources, users, self._assign_topics(config, users), private, own)
+        users = self._assign("users", _rows(self.db, "users"), entries)
+        rows = _source_rows(self.db)
+        entries = _source_entries(config, users, rows)
+        sources = self._assign("sources", rows, entries)
+        private, own = self._assign_access({sources[one.name]: one.access for one in entries if one.access}, rows)
+        kept = frozenset(one.name for one in entries if one.access and one.access.kept_private)
+        return Ids(sources, users, self._assign_topics(config, users), private, own, kept)
 
     def _assign_topics(self, config: Config, users: dict[str, int]) -> dict[tuple[int, str], int]:
         stored = defaultdict(list)
-        for row in self._rows("topics"):
+        for row in _rows(self.db, "topics"):
             stored[row["user_id"]].append(row)
         ids: dict[tuple[int, str], int] = {}
         for user_name, user_id in users.items():
@@ -94,19 +102,23 @@ class _Pass:
             self._assign("topics", orphans, [])
         return ids
 
-    def _assign_readers(self, wanted: dict[int, set[int]]) -> dict[int, frozenset[int]]:
-        """A source that has left the config keeps its last readers."""
-        stored = {(source, user) for source, user in self.db.rows("SELECT source_id, user_id FROM source_readers")}
-        pairs = {pair for pair in stored if pair[0] not in wanted}
-        pairs |= {(source, user) for source, users in wanted.items() for user in users}
-        for pair in stored - pairs:
-            self._change("DELETE FROM source_readers WHERE source_id = ? AND user_id = ?", pair)
-        for pair in pairs - stored:
-            self._change("INSERT INTO source_readers VALUES (?, ?)", pair)
+    def _assign_access(
+        self, wanted: dict[int, Access], rows: list[Row]
+    ) -> tuple[frozenset[int], dict[int, frozenset[int]]]:
+        """Gives the private sources, and each user's share of them. One that has left the config keeps its readers."""
+        stored = {row["id"]: row["access"] for row in rows}
+        for source_id, access in wanted.items():
+            if source_id not in stored or access[:3] != stored[source_id][:3]:
+                self._start_writing()
+                source_privacy.put(self.db, source_id, stored.get(source_id), access)
+        if self.writing:
+            stored = source_privacy.stored(self.db)
         own = defaultdict(set)
-        for source, user in pairs:
-            own[user].add(source)
-        return {user: frozenset(sources) for user, sources in own.items()}
+        for source_id, access in stored.items():
+            for user_id in access.readers or ():
+                own[user_id].add(source_id)
+        private = frozenset(id for id, access in stored.items() if access.readers is not None)
+        return private, {user_id: frozenset(sources) for user_id, sources in own.items()}
 
     def _assign(self, table: str, rows: list[Row], entries: list[_Entry]) -> dict[str, int]:
         free = defaultdict(list)
@@ -138,7 +150,7 @@ class _Pass:
             own = [row for row in free[entry.name] if _is_same(row, entry)]
             if any(row["was"] == entry.was for row in own):
                 continue
-            candidates = [row for row in free[entry.was] if row not in own]
+            candidates = [row for row in free[entry.was] if row not in own and _may_inherit(row, entry)]
             if own and (namesake := staying.get(entry.was)) and not namesake.was:
                 candidates = [row for row in candidates if not _is_same(row, namesake)]
             if candidates:
@@ -169,6 +181,9 @@ class _Pass:
             twins = "SELECT a.id, b.id FROM topics a JOIN topics b USING (name) WHERE a.user_id = ? AND b.user_id = ?"
             for newer_topic, older_topic in self.db.rows(twins, [newer, older]):
                 self._fold("topics", newer_topic, older_topic)
+        if table == "sources":
+            moved = "(SELECT max(moved_after) FROM sources WHERE id IN (?1, ?2))"
+            self._change(f"UPDATE sources SET moved_after = {moved} WHERE id = ?1", [older, newer])
         for child in self.db.tables.tables:
             for key in child.foreign_keys:
                 if key.other_table == table:
@@ -179,25 +194,51 @@ class _Pass:
         if table == "topics":
             votes.mark_changed(self.db, older)
 
-    def _rows(self, table: str) -> list[Row]:
-        """The latest holder of a name comes last."""
-        cursor = self.db.execute(f"SELECT * FROM {table} ORDER BY active, listed_at, id")
-        names = [column[0] for column in cursor.description]
-        return [dict(zip(names, row, strict=True)) for row in cursor]
-
     def _change(self, sql: str, parameters: Any) -> Any:
+        self._start_writing()
+        return self.db.value(sql, parameters)
+
+    def _start_writing(self) -> None:
         if not self.writing:
             raise _MustWrite
-        return self.db.value(sql, parameters)
+
+
+def _rows(db: Database, table: str) -> list[Row]:
+    """Reads a whole table. The latest holder of a name comes last."""
+    cursor = db.execute(f"SELECT * FROM {table} ORDER BY active, listed_at, id")
+    names = [column[0] for column in cursor.description]
+    return [dict(zip(names, row, strict=True)) for row in cursor]
+
+
+def _source_rows(db: Database) -> list[Row]:
+    rows, access = _rows(db, "sources"), source_privacy.stored(db)
+    return [row | {"access": access[row["id"]]} for row in rows if row["id"] in access]
+
+
+def _source_entries(config: Config, users: dict[str, int], rows: list[Row]) -> list[_Entry]:
+    holders = defaultdict(list)
+    for row in rows:
+        holders[row["name"]].append(row["access"])
+    return [
+        _Entry(name, one.was, {}, source_privacy.wanted(config, name, users, holders[one.was] + holders[name]))
+        for name, one in config.settings.sources.items()
+    ]
+
+
+def _may_inherit(row: Row, entry: _Entry) -> bool:
+    return entry.access is None or entry.access.may_inherit(row["access"])
 
 
 def _is_same(row: Row, entry: _Entry) -> bool:
-    """A user with another address is another person."""
-    return row.get("email") == entry.columns.get("email")
+    """A user with another address is another person, and so is a source that would show its past to new readers."""
+    return row.get("email") == entry.columns.get("email") and _may_inherit(row, entry)
 
 
 def _take(rows: list[Row], entry: _Entry) -> Row | None:
-    for position in reversed(range(len(rows))):
-        if _is_same(rows[position], entry):
-            return rows.pop(position)
-    return None
+    """Takes the name's latest holder that is the same, or better still a source that had this very address."""
+    same = [row for row in rows if _is_same(row, entry)]
+    if not same:
+        return None
+    at_address = [row for row in same if entry.access and row["address"] == entry.access.address]
+    rows.remove(row := (at_address or same)[-1])
+    return row

@@ -2,7 +2,7 @@
 
 import math
 
-from alertd.sources.fingerprints import hashed
+from alertd.store.source_privacy import address_of
 from alertd.store.sources import PollState
 from alertd.workspace.roster import Source
 
@@ -15,7 +15,7 @@ CLOCK_SLACK = 5
 
 def current(source: Source, stored: PollState | None) -> PollState:
     """A source with another address starts afresh, though it still knows the items that it has seen."""
-    address = hashed(f"{source.settings.url} {source.settings.username or ''}")
+    address = address_of(source.settings) or 0
     return stored if stored and stored.address == address else PollState(address)
 
 

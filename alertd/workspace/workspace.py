@@ -15,6 +15,7 @@ from alertd.config.files import Stamp
 from alertd.config.loading import Config, load_config
 from alertd.store import names
 from alertd.store.database import Database
+from alertd.workspace.config_changes import added_and_removed, kept_private_notice
 from alertd.workspace.roster import Roster
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ class Workspace:
         self.directory = config.settings.storage.directory
         self.stopping = threading.Event()  # long loops end early once it is set
         self.config_error: ConfigError | None = None  # why the files on disk are not in force
+        self.kept_private: frozenset[str] = frozenset()  # the names of sources that have lost their `users`
         self._locks: dict[str, FileLock] = {}
         self._stamps: list[tuple[Path, Stamp]] = []
         self._generation = 0
@@ -84,7 +86,7 @@ class Workspace:
             if (stamps := config.stamps()) != self._stamps:
                 try:
                     self._adopt(load_config(config.path, config))
-                    log.info("reloaded %s", config.path)
+                    log.info("reloaded %s: %s", config.path, added_and_removed(config, self.roster.config))
                 except ConfigError as error:
                     self.config_error, self._stamps = error, stamps
                     log.error("keeping the last good config: %s", error)
@@ -108,5 +110,8 @@ class Workspace:
 
     def _resolve(self, config: Config) -> None:
         generation = names.generation(self.db)
-        self.roster = Roster(config, names.synchronise(self.db, config, time.time()))
+        ids = names.synchronise(self.db, config, time.time())
+        for name in sorted(ids.kept_private - self.kept_private):
+            log.warning("%s", kept_private_notice(name))
+        self.roster, self.kept_private = Roster(config, ids), ids.kept_private
         self._generation = generation
