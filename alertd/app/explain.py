@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 from alertd.app.alertd import Alertd
+from alertd.app.find_items import find_items
 from alertd.delivery.reasons import reason, rule_for
 from alertd.domain.decision import Assessment
 from alertd.domain.item import StoredItem
-from alertd.sources.links import clean_link
-from alertd.store import decisions, items, listings, votes
+from alertd.store import decisions, listings, votes
 from alertd.store.digests import Shown
-from alertd.workspace.roster import Topic, User
+from alertd.workspace.roster import Topic
 
 Outcome = Literal[
     "alert",
@@ -54,21 +54,6 @@ NEVER_FETCHED = Explanation(
     "never_fetched",
     "Never fetched: none of your sources has brought this item, or it came so long ago that it is no longer kept.",
 )
-
-
-def find_items(app: Alertd, user: User, wanted: str) -> list[StoredItem]:
-    """By id, or by address as it is copied from a browser or a mail. Several sources may have brought one address."""
-    wanted = wanted.strip().strip("<>")
-    if wanted.isascii() and wanted.isdecimal() and len(wanted) <= 18:
-        return [one for one in items.by_ids(app.db, [int(wanted)]).values() if user.may_see(one.source_id)]
-    return next(filter(None, (items.by_url(app.db, url, user.id) for url in _spellings(wanted))), [])
-
-
-def _spellings(url: str) -> list[str]:
-    cleaned = clean_link(url if "://" in url else f"https://{url}")
-    rest = cleaned.partition("://")[2].partition("#")[0].removeprefix("www.").removesuffix("/")
-    starts = ("https://", "https://www.", "http://", "http://www.") if rest else ()
-    return [one for one in (url, cleaned, *(start + rest + end for start in starts for end in ("", "/"))) if one]
 
 
 def explain(app: Alertd, topic: Topic, stored: StoredItem) -> Explanation:

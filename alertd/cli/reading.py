@@ -98,7 +98,8 @@ def _print_items(stored: Sequence["StoredItem"]) -> None:
 @json_option
 def why(topic: str, item_or_url: str, as_json: bool) -> None:
     """Explain why an item did or did not reach USER/TOPIC."""
-    from alertd.app.explain import NEVER_FETCHED, explain, find_items
+    from alertd.app.explain import NEVER_FETCHED, explain
+    from alertd.app.find_items import find_items
 
     app = open_app()
     found = app.roster.topic_at(topic)

@@ -69,6 +69,16 @@ def by_url(db: Database, url: str, user_id: int) -> list[StoredItem]:
     return [stored_item(row) for row in db.rows(sql, {"url": url, "user_id": user_id})]
 
 
+def urls_holding(db: Database, pieces: Sequence[str], user_id: int) -> list[tuple[int, str]]:
+    """Return the id and address of each visible item whose address holds all these runs of letters, in any case."""
+    holds = " AND ".join(f"url LIKE :piece{number}" for number in range(len(pieces))) or "1"
+    # The index of addresses is far smaller than the items, so it is the one that is read through.
+    sql = f"""SELECT id, url FROM items
+    WHERE id IN (SELECT id FROM items INDEXED BY items_url WHERE {holds}) AND {VISIBLE}"""
+    patterns = {f"piece{number}": f"%{piece}%" for number, piece in enumerate(pieces)}
+    return [(row[0], row[1]) for row in db.rows(sql, patterns | {"user_id": user_id})]
+
+
 def every(db: Database, source_id: int | None = None) -> Iterator[StoredItem]:
     where = "" if source_id is None else "WHERE source_id = :source"
     return map(stored_item, db.execute(f"SELECT {COLUMNS} FROM items {where} ORDER BY id", {"source": source_id}))

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 
-from alertd.app.explain import NEVER_FETCHED, Explanation, explain, find_items
+from alertd.app.explain import NEVER_FETCHED, Explanation, explain
+from alertd.app.find_items import find_items
+from alertd.app.own_config import is_editable
 from alertd.base.errors import QueryError
 from alertd.domain.item import StoredItem
 from alertd.query.rule import Rule
@@ -41,7 +43,8 @@ def search() -> ResponseReturnValue:
         return page("search", query=query, error=error), 400
     before = number(request.args.get("before"))
     found = index.search(app().db, user, query, user.language, before_id=before, limit=PAGE_SIZE)
-    return page("search", query=query, rule=rule, found=found, cards=[marked_card(one, rule) for one in found.items])
+    cards = [marked_card(one, rule) for one in found.items]
+    return page("search", query=query, rule=rule, found=found, cards=cards, editable=is_editable(app(), user))
 
 
 @routes.route("/why", methods=["GET", "POST"])
