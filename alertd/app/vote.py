@@ -41,3 +41,10 @@ def cast(
         else:
             votes.put(app.db, topic.id, votes.Vote(stored, bool(relevant), time.time() if at is None else at, before))
     return True
+
+
+def undo(app: "Alertd", topic: Topic, item_id: int, relevant: bool, earlier: bool | None) -> bool:
+    """Put the earlier vote, or none, back in place of this one. Return False if another has been cast since."""
+    return cast(
+        app, topic, item_id, earlier, only_if=lambda: votes.get(app.db, topic.id, item_id) in (relevant, earlier)
+    )

@@ -1,6 +1,5 @@
 """Sign-in links and the sessions that they open."""
 
-import secrets
 from hashlib import sha256
 from typing import Literal, NamedTuple
 
@@ -8,43 +7,45 @@ from alertd.store.database import Database
 
 Kind = Literal["mailed link", "printed link", "session"]
 
-_KEPT_SECONDS = 86400
 
-
-class Holder(NamedTuple):
+class SignIn(NamedTuple):
     user_id: int
     email: str
+    kind: Kind
+    created_at: float
+    expires_at: float
+    destination: str = "/"
 
 
-def add(db: Database, holder: Holder, kind: Kind, now: float, seconds: float) -> str:
-    """A new token. Only its hash is stored, so a copy of the database opens no account."""
-    token = secrets.token_hex(20)
+def add(db: Database, token: str, sign_in: SignIn, forget_before: float) -> None:
+    """Store a token's hash, so that a copy of the database opens no account, and drop the user's old, ended ones."""
     with db.write():
         db.execute(
             "DELETE FROM sign_ins WHERE user_id = ? AND expires_at < ? AND created_at < ?",
-            [holder.user_id, now, now - _KEPT_SECONDS],
+            [sign_in.user_id, sign_in.created_at, forget_before],
         )
-        db.execute("INSERT INTO sign_ins VALUES (?, ?, ?, ?, ?, ?)", [_hash(token), *holder, kind, now, now + seconds])
-    return token
+        db.execute("INSERT INTO sign_ins VALUES (?, ?, ?, ?, ?, ?, ?)", [_hash(token), *sign_in])
 
 
-def holder_of(db: Database, token: str, now: float, *, session: bool) -> Holder | None:
-    sql = "SELECT user_id, email FROM sign_ins WHERE token_hash = ? AND expires_at > ? AND (kind = 'session') = ?"
-    row = db.row(sql, [_hash(token), now, session])
-    return Holder(*row) if row else None
+def get(db: Database, token: str, now: float) -> SignIn | None:
+    """Return the link or session, unless it has ended."""
+    sql = f"SELECT {', '.join(SignIn._fields)} FROM sign_ins WHERE token_hash = ? AND expires_at > ?"
+    row = db.row(sql, [_hash(token), now])
+    return SignIn(*row) if row else None
 
 
 def end(db: Database, token: str) -> None:
     with db.write():
-        db.execute("UPDATE sign_ins SET expires_at = 0 WHERE token_hash = ?", [_hash(token)])
+        db.execute("DELETE FROM sign_ins WHERE token_hash = ?", [_hash(token)])
 
 
 def end_all(db: Database, user_id: int) -> None:
     with db.write():
-        db.execute("UPDATE sign_ins SET expires_at = 0 WHERE user_id = ?", [user_id])
+        db.execute("DELETE FROM sign_ins WHERE user_id = ?", [user_id])
 
 
-def mailed_since(db: Database, user_id: int, since: float) -> int:
+def unused_links(db: Database, user_id: int, since: float) -> int:
+    """Count the links that were mailed since then and never used, whether or not they have expired."""
     sql = "SELECT count(*) FROM sign_ins WHERE user_id = ? AND kind = 'mailed link' AND created_at > ?"
     return int(db.value(sql, [user_id, since]))
 

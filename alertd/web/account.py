@@ -1,21 +1,18 @@
 """Pages for signing in and out."""
 
-import time
+import secrets
 from functools import partial
 
-from flask import Blueprint, redirect, request, url_for
+from flask import Blueprint, g, make_response, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 from jinja2 import Environment
+from werkzeug import Response
 
+from alertd.app import sign_in
 from alertd.app.alertd import Alertd
-from alertd.app.sign_in import LINK_MINUTES, SESSION_SECONDS, open_session, sign_in_link, user_of
-from alertd.store import sign_ins
-from alertd.web.access import SESSION_COOKIE, public, set_cookie
+from alertd.web.access import SESSION_COOKIE, UNSAVED_COOKIE, WANTED_COOKIE, own_page, public, recognise, set_cookie
 from alertd.web.context import app, me, page, services, templates
 from alertd.workspace.roster import User
-
-# Mails to one user, in so many seconds.
-MAIL_LIMITS = {LINK_MINUTES * 60: 3, 86400: 20}
 
 routes = Blueprint("account", __name__)
 
@@ -24,42 +21,64 @@ routes = Blueprint("account", __name__)
 @public
 def ask_for_link() -> ResponseReturnValue:
     if request.method != "POST":
-        return page("sign_in")
-    address = request.form.get("email", "").strip().lower()
-    # The same work and the same answer, whether or not the address is a user's or has reached its limit.
-    for user in [user for user in app().roster.users.values() if user.email.lower() == address]:
-        services().background.add(("sign in", user.id), partial(_mail_link, app(), templates(), user))
-    return page("sign_in", asked=True, minutes=LINK_MINUTES)
+        if recognise():
+            return _go_to(_wanted())
+        response = make_response(page("sign_in", wanted=_wanted(), unsaved=UNSAVED_COOKIE in request.cookies))
+        _drop_cookie(response, UNSAVED_COOKIE)
+        return response
+    # The request takes the same work and gets the same answer, whoever has the address and whatever their limit.
+    for user in sign_in.users_with_address(app(), request.form.get("email", "")):
+        services().background.add(("sign in", user.id), partial(_mail_link, app(), templates(), user, _wanted()))
+    limits = {"at_once": sign_in.LINKS_AT_ONCE, "a_day": sign_in.LINKS_A_DAY}
+    return page("sign_in", asked=True, minutes=sign_in.LINK_MINUTES, **limits)
 
 
 @routes.route("/sign-in/<token>", methods=["GET", "POST"])
 @public
 def confirm(token: str) -> ResponseReturnValue:
     if request.method != "POST":
-        if user := user_of(app(), token, session=False):
-            return page("sign_in_confirm", user=user, days=SESSION_SECONDS // 86400)
-    elif session := open_session(app(), token):
-        response = redirect(url_for("topics.home"), 303)
-        set_cookie(response, SESSION_COOKIE, session, SESSION_SECONDS)
+        if user := sign_in.user_of(app(), token, session=False):
+            days = sign_in.SESSION_SECONDS // 86400
+            return page("sign_in_confirm", user=user, days=days, attempt=secrets.token_hex(16))
+    elif session := sign_in.open_session(app(), token, request.form.get("attempt", "")):
+        response = _go_to(_wanted() if session.destination == "/" else session.destination)
+        set_cookie(response, SESSION_COOKIE, session.token, sign_in.SESSION_SECONDS)
         return response
-    return page("sign_in", spent=True), 410
+    recognise()
+    return page("sign_in", spent=True, wanted=_wanted()), 410
+
+
+@routes.get("/session")
+def session() -> Response:
+    """Give the page's script the present form token, so that a form outlives the session that it was opened in."""
+    return Response(g.form_token, mimetype="text/plain")
 
 
 @routes.post("/sign-out")
 def sign_out() -> ResponseReturnValue:
-    if request.form.get("everywhere"):
-        sign_ins.end_all(app().db, me().id)
-    else:
-        sign_ins.end(app().db, request.cookies[SESSION_COOKIE])
+    sign_in.sign_out(app(), me(), request.cookies.getlist(SESSION_COOKIE), everywhere="everywhere" in request.form)
     response = redirect(url_for(".ask_for_link"), 303)
-    set_cookie(response, SESSION_COOKIE, "", 0)
+    _drop_cookie(response, SESSION_COOKIE)
     return response
 
 
-def _mail_link(alertd: Alertd, templates: Environment, user: User) -> None:
-    now = time.time()
-    if any(sign_ins.mailed_since(alertd.db, user.id, now - seconds) >= most for seconds, most in MAIL_LIMITS.items()):
-        return
-    values = {"user": user, "link": sign_in_link(alertd, user, "mailed link"), "minutes": LINK_MINUTES}
-    text, html = (templates.get_template(f"web/sign_in_mail.{kind}").render(values) for kind in ("txt", "html"))
-    alertd.sender.mail(user, "Sign in to alertd", text, html)
+def _wanted() -> str:
+    return own_page(request.values.get("next") or request.cookies.get(WANTED_COOKIE, ""))
+
+
+def _go_to(destination: str) -> Response:
+    response = redirect(request.script_root + destination, 303)
+    _drop_cookie(response, WANTED_COOKIE)
+    return response
+
+
+def _drop_cookie(response: Response, name: str) -> None:
+    if name in request.cookies:
+        set_cookie(response, name, "", 0)
+
+
+def _mail_link(alertd: Alertd, templates: Environment, user: User, destination: str) -> None:
+    if link := sign_in.link_to_mail(alertd, user, destination):
+        values = {"user": user, "link": link, "minutes": sign_in.LINK_MINUTES}
+        text, html = (templates.get_template(f"web/sign_in_mail.{kind}").render(values) for kind in ("txt", "html"))
+        alertd.sender.mail(user, "Sign in to alertd", text, html)

@@ -2,14 +2,15 @@
 
 import time
 
-from flask import Blueprint, abort, make_response, request
+from flask import Blueprint, abort, make_response, redirect, request
 from flask.typing import ResponseReturnValue
 
+from alertd.app.vote import undo
 from alertd.delivery.links import Links
 from alertd.store import subscriptions, votes
 from alertd.web.access import is_cross_site, is_same, public, set_cookie, signature
 from alertd.web.cards import plain_card
-from alertd.web.context import app, item_for, page
+from alertd.web.context import app, here, item_for, page
 from alertd.web.voting import cast
 from alertd.workspace.roster import User
 
@@ -25,19 +26,29 @@ def vote(token: str) -> ResponseReturnValue:
     linked = Links.of(app()).read_vote(token) or abort(404, BAD_LINK)
     topic = app().roster.topics.get(linked.topic_id) or abort(404, "This topic has been removed.")
     stored = item_for(topic.user, linked.item_id)
-    values = {"topic": topic, "card": plain_card(stored), "relevant": linked.relevant}
-    cookie, proof = _voter_cookie(topic.user)
-    if request.method != "POST":
-        return page("vote", state="asking", at_once=is_same(request.cookies.get(cookie, ""), proof), **values)
-    if "undo" in request.form:
-        # A link takes back its own vote, and no other.
-        if votes.get(app().db, topic.id, stored.id) == (not linked.relevant):
+    current, (cookie, proof) = votes.get(app().db, topic.id, stored.id), _voter_cookie(topic.user)
+    # The vote that this link replaces comes back signed, so that Undo can restore that vote and cast no other.
+    replaced = {_signed(token, answer): answer for answer in (None, not linked.relevant)}
+    earlier = replaced.get(request.values.get("was", ""))
+    if current != linked.relevant and "undo" not in request.form:
+        earlier = current
+    done = request.args.get("done")
+    if request.method == "POST":
+        done, current = ("undo", earlier) if "undo" in request.form else ("vote", linked.relevant)
+        if done == "vote":
+            cast(topic, stored, current)
+        elif not undo(app(), topic, stored.id, linked.relevant, earlier):
             abort(409, "The vote on this item has been changed since, and stays as it is.")
-        cast(topic, stored, None)
-        return page("vote", state="undone", **values)
-    cast(topic, stored, linked.relevant)
-    response = make_response(page("vote", state="recorded", **values))
-    set_cookie(response, cookie, proof, VOTER_SECONDS, "/v/")
+    was = _signed(token, earlier)
+    if request.method == "POST" and "was" in request.form:
+        # The page's own form is answered with a page that Back and Reload can show again.
+        response = redirect(here(done=done, was=was), 303)
+    else:
+        at_once = not done and current != linked.relevant and is_same(request.cookies.get(cookie, ""), proof)
+        values = {"topic": topic, "card": plain_card(stored), "relevant": linked.relevant, "at_once": at_once}
+        response = make_response(page("vote", current=current, earlier=earlier, was=was, did=done, **values))
+    if request.method == "POST":
+        set_cookie(response, cookie, proof, VOTER_SECONDS, "/v/")
     return response
 
 
@@ -54,6 +65,10 @@ def unsubscribe(token: str) -> ResponseReturnValue:
     return page("unsubscribe", subscribed=subscriptions.is_subscribed(app().db, user_id))
 
 
+def _signed(token: str, answer: bool | None) -> str:
+    return signature("earlier vote", f"{token}:{answer}")
+
+
 def _voter_cookie(user: User) -> tuple[str, str]:
-    """It says that a person in this browser has confirmed one of this user's links, and grants nothing."""
+    """Name the cookie which says that a person here has confirmed one of this user's links. It grants nothing."""
     return f"alertd_voter_{user.id}", signature("voter", str(user.id))

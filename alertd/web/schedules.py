@@ -1,11 +1,18 @@
 """A digest schedule as the fields of a form."""
 
+import re
+import unicodedata
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
 
 from werkzeug.datastructures import MultiDict
 
+from alertd.base.wording import shorten
 from alertd.domain.schedule import DAYS, EVERY_DAY, parse_schedule
+
+# "8,15" and "8 15" are a quarter past eight to some, and two digests to others.
+_HOUR_OR_MINUTES = re.compile(r"(?<![\w:.])(?<![0-9],)([01]?[0-9]|2[0-3])(?:[,;]| +)([0-5][0-9])(?![0-9:.]|,[0-9])")
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,9 +36,23 @@ class ScheduleFields:
         return cls(form.get("how", ""), tuple(form.getlist("days")), form.get("at", ""))
 
     def text(self) -> str | None:
-        """As the config writes it. Raises ValueError."""
+        """Write the schedule as the config does. Raises ValueError."""
         if self.how not in ("daily", "days"):
             return str(parse_schedule(self.how)) if self.how else None
         if not self.at or (self.how == "days" and not self.days):
             raise ValueError(f"choose {'at least one day' if self.at else 'a time'} for the digest")
-        return str(parse_schedule(f"{'daily' if self.how == 'daily' else ','.join(self.days)} {self.at}"))
+        return str(parse_schedule(f"{'daily' if self.how == 'daily' else ','.join(self.days)} {_times(self.at)}"))
+
+
+def _times(typed: str) -> str:
+    """Read the field of times. What is wrong is said in the form's terms, and not in the config's."""
+    typed = unicodedata.normalize("NFKC", typed).strip()
+    if found := _HOUR_OR_MINUTES.search(typed):
+        hour, second = found.groups()
+        two_times = f", or {hour:0>2}:00, {second}:00 for two digests" if 0 < int(second) < 24 else ""
+        raise ValueError(f"“{found[0]}” is not clear as a time; write {hour:0>2}:{second}{two_times}")
+    with suppress(ValueError):
+        schedule = parse_schedule(f"daily {typed}")
+        if schedule.days == EVERY_DAY and re.search(r"[0-9]|noon|midnight", typed, re.I):
+            return ",".join(f"{at:%H:%M}" for at in schedule.times)
+    raise ValueError(f"“{shorten(typed, 40)}” is not a time of day; write one such as 08:00, or several: 08:00, 17:30")

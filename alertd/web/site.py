@@ -11,7 +11,7 @@ from flask.typing import ResponseReturnValue
 from jinja2 import FileSystemLoader
 from werkzeug import Response
 from werkzeug.exceptions import HTTPException, default_exceptions
-from werkzeug.routing import IntegerConverter
+from werkzeug.routing import IntegerConverter, MapAdapter
 
 from alertd.app.alertd import Alertd
 from alertd.base.errors import AlertdError, UsageError
@@ -60,17 +60,23 @@ def create_site(alertd: Alertd, background: Background) -> Flask:
     site.before_request(guard)
     site.after_request(_with_headers)
     site.register_error_handler(Exception, _failure)
-    site.wsgi_app = _under_prefix(site.wsgi_app, alertd)  # type: ignore[method-assign, assignment]
+    site.wsgi_app = _under_prefix(site.wsgi_app, site.url_map.bind(""), alertd)  # type: ignore[method-assign, assignment]
     return site
 
 
-def _under_prefix(inner: WSGIApplication, alertd: Alertd) -> WSGIApplication:
-    """Serves under the path of `public_url`, whether or not the proxy takes that path off."""
+def _under_prefix(inner: WSGIApplication, routes: MapAdapter, alertd: Alertd) -> WSGIApplication:
+    """Serve under the path of `public_url`, whether or not the proxy takes that path off."""
+
+    def is_route(path: str) -> bool:
+        return bool(path and routes.allowed_methods(path))
 
     def serve(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         prefix = unquote(urlsplit(alertd.roster.settings.server.base_url).path).encode().decode("latin-1")
-        if (environ["PATH_INFO"] + "/").startswith(prefix + "/"):
-            environ["PATH_INFO"] = environ["PATH_INFO"].removeprefix(prefix) or "/"
+        path = environ["PATH_INFO"]
+        rest = path.removeprefix(prefix)
+        # What looks like the prefix may be the start of a route, such as /feeds, from which it was already taken.
+        if prefix and f"{path}/".startswith(f"{prefix}/") and (is_route(rest) or not is_route(path)):
+            environ["PATH_INFO"] = rest or "/"
         environ["SCRIPT_NAME"] = prefix
         return inner(environ, start_response)
 

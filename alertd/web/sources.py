@@ -2,6 +2,7 @@
 
 from flask import Blueprint, request
 
+from alertd.app.followed_sources import followed_sources
 from alertd.polling.mail_health import mailbox_warnings
 from alertd.web.context import app, me, number, page
 from alertd.workspace.source_health import State, source_health
@@ -14,7 +15,8 @@ routes = Blueprint("sources", __name__)
 
 @routes.get("/sources")
 def health() -> str:
-    found = source_health(app(), app().roster.sources_of(me()))
+    followed = followed_sources(app(), me())
+    found, ids = source_health(app(), followed), {source.id for source in followed}
     found.sort(key=lambda one: (WORST_FIRST.index(one.state), one.source.name.casefold()))
     start = number(request.args.get("start")) or 0
     end = start + PAGE_SIZE
@@ -22,6 +24,7 @@ def health() -> str:
         "sources",
         sources=found[start:end],
         warnings=mailbox_warnings(app(), [one.source for one in found[start:end]]),
+        others=sorted((one.name for one in app().roster.sources_of(me()) if one.id not in ids), key=str.casefold),
         total=len(found),
         next_start=end if end < len(found) else None,
     )

@@ -9,6 +9,7 @@ from flask import Blueprint, abort, request
 from flask.typing import ResponseReturnValue
 
 from alertd.app import own_config
+from alertd.app.followed_sources import followed_sources
 from alertd.deciding.report_card import report_card
 from alertd.delivery import overview
 from alertd.store import listings, subscriptions
@@ -45,7 +46,7 @@ def home() -> str:
     for topic in alertd.roster.topics_of(user)[:TOPICS_PREPARED]:
         learn_soon(topic)  # the reader is about to open one
     waiting = overview.waiting_alerts(alertd, user)
-    health = source_health(alertd, alertd.roster.sources_of(user))
+    health = source_health(alertd, followed_sources(alertd, user))
     return page(
         "home",
         activities=[_activity(topic, waiting) for topic in alertd.roster.topics_of(user)],

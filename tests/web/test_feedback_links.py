@@ -5,7 +5,7 @@ import pytest
 
 from alertd import Item
 from alertd.base.errors import ConfigError
-from alertd.store import subscriptions
+from alertd.store import atom_feeds, subscriptions
 from alertd.web.server import WebServer
 from alertd.web.site import MAX_BODY_BYTES
 from tests.support.site import Visitor
@@ -38,6 +38,45 @@ def test_a_vote_can_be_undone_and_cast_again(site):
     assert site.votes() == {}
     page.press("Mark it as relevant")
     assert site.votes() == {"price": True}
+
+
+def test_a_links_page_shows_the_existing_vote_and_undo_restores_it(site):
+    site.app.vote("ana", "gold", site.ids["price"], False)
+    assert "Already marked as not relevant" in site.visitor().get(vote_link(site, relevant=False)).text
+    asking = site.visitor().get(vote_link(site))
+    assert "You have already marked this as not relevant" in asking.text
+    asking.press("Yes, it is relevant")
+    recorded = asking.press("Yes, it is relevant")  # This is the second half of a double click.
+    assert site.votes() == {"price": True}
+    assert "Your earlier vote stands again" in recorded.press("Undo").text
+    assert site.votes() == {"price": False}
+
+
+def test_the_page_after_a_vote_can_be_opened_again_and_shows_what_holds_then(site):
+    recorded = site.visitor().get(vote_link(site)).press("Yes, it is relevant")
+    assert recorded.visitor.get(recorded.url).texts("h1") == ["Marked as relevant"]
+    recorded.press("Undo")
+    again = recorded.visitor.get(recorded.url)
+    assert again.texts("h1") == ["Mark this as relevant?"] and not again.select("script")
+
+
+def test_undo_casts_no_vote_that_was_not_there(site):
+    site.app.vote("ana", "gold", site.ids["mine"], False)
+    borrowed = site.visitor().get(vote_link(site, "mine")).select("[name=was]")[0].attributes["value"]
+    site.visitor().post(vote_link(site)).press("Undo", was=borrowed)
+    assert site.votes() == {"mine": False}
+
+
+@pytest.mark.parametrize("stripped", [False, True])
+@pytest.mark.parametrize("prefix", ["/v", "/static", "/feeds", "/topics", "/sign-in"])
+def test_a_prefix_that_is_also_a_routes_name_is_taken_off_once(start_site, prefix, stripped):
+    site = start_site(f'public_url = "https://example.org{prefix}"')
+    atom_feeds.renew(site.app.db, site.gold.id)
+    feed = f"/feeds/{atom_feeds.token_of(site.app.db, site.gold.id)}.atom"
+    vote = urlsplit(vote_link(site)).path.removeprefix(prefix)
+    paths = {vote: 200, feed: 200, "/static/base.css": 200, "/sign-in": 200, "/topics/1": 303, "/": 303}
+    found = {path: site.visitor().get(path if stripped else prefix + path, redirects=False).status for path in paths}
+    assert found == paths
 
 
 def test_a_link_cannot_undo_the_opposite_vote(site):

@@ -42,6 +42,70 @@ def test_a_link_works_once_however_often_it_is_opened_or_raced(site):
     assert sorted(statuses) == [303, 410, 410, 410]
 
 
+def mailed_link(site):
+    settle(site)
+    newest = max(site.mails(), key=lambda mail: site.visitor().get(link_in(mail)).status == 200)
+    return link_in(newest)
+
+
+def link_in(mail):
+    return re.search(r"http\S+", mail.get_body("plain").get_content())[0]
+
+
+def test_a_double_click_signs_in_though_the_first_answer_is_dropped(site):
+    link = site.sign_in_link("ana")
+    page, other_page = site.visitor().get(link), site.visitor().get(link)
+    page.press("Sign in")
+    page.visitor.cookies.clear()
+    assert "gold -medal" in page.press("Sign in").text
+    assert other_page.press("Sign in").status == 410
+    assert "You are signed in as ana" in page.visitor.get(link).text
+    page.visitor.get("/settings").press("Sign out")
+    assert page.press("Sign in").status == 410
+
+
+def test_used_links_do_not_count_towards_the_limit_which_is_stated(site):
+    for _ in range(5):
+        assert "3 unused links in 15 minutes, and 20 a day" in ask(site, "ana@example.org").text
+        assert site.visitor().post(mailed_link(site)).status == 200
+    assert len(site.mails()) == 5
+
+
+@pytest.mark.parametrize("was", ["", '\nwas = "ana"'])
+def test_changing_an_address_and_back_revives_nothing(site, ana, was):
+    link = site.sign_in_link("ana")
+    site.rewrite('"ana@example.org"', f'"new@example.org"{was}')
+    site.rewrite('"new@example.org"', '"ana@example.org"')
+    assert not is_signed_in(ana) and site.visitor().post(link).status == 410
+
+
+def test_a_mailed_link_leads_to_the_page_that_was_asked_for_in_any_browser(site):
+    wanted = "/search?q=z%C3%BCrich+gold"
+    site.visitor().get(wanted).press("Mail me a link", email="ana@example.org")
+    assert site.visitor().get(mailed_link(site)).press("Sign in").url == site.base + wanted
+
+
+@pytest.mark.parametrize(
+    "wanted", ["//elsewhere.example", "/\\elsewhere.example", "https://elsewhere.example", "/\t/x"]
+)
+def test_signing_in_leads_to_no_other_site(site, wanted):
+    site.visitor().post("/sign-in", {"email": "ana@example.org", "next": wanted})
+    assert site.visitor().post(mailed_link(site), redirects=False).headers["Location"] == "/"
+
+
+def test_a_save_after_the_session_has_ended_says_so_and_returns_to_its_page(site):
+    visitor = site.visitor()
+    page = visitor.post("/settings/subscription", {"stop": 1}, headers={"Referer": f"{site.base}/settings"})
+    assert "your change was not saved" in page.text and "not saved" not in visitor.get("/sign-in").text
+    assert visitor.get(site.sign_in_link("ana")).press("Sign in").url == f"{site.base}/settings"
+
+
+def test_a_stale_cookie_of_another_path_locks_nobody_out(site, ana):
+    [cookie] = ana.cookies
+    both = {"Cookie": f"alertd_session=ended; alertd_session={cookie.value}"}
+    assert "gold -medal" in site.visitor().get("/", headers=both).text
+
+
 def test_links_and_sessions_expire(site, ana, monkeypatch):
     link, now = site.sign_in_link("ana"), time.time()
     monkeypatch.setattr(time, "time", lambda: now + LINK_MINUTES * 60 + 1)

@@ -4,6 +4,7 @@ const SAID = { yes: "Marked relevant", no: "Marked not relevant", clear: "Vote t
 const TYPING_PAUSE = 250;
 const cast = []; // for undo: each vote's item, and the answer that it replaced
 const editor = document.getElementById("editor");
+const signedOut = document.getElementById("signed-out");
 let queue = Promise.resolve();
 let toastTimer, typingTimer, panelTimer;
 
@@ -14,22 +15,57 @@ function say(text) {
   toastTimer = setTimeout(() => (toast.textContent = ""), 4000);
 }
 
+class Failure extends Error {
+  constructor(status) {
+    super(status === 401 ? "You are signed out." : status ? "Reload the page to see why." : "Check your connection.");
+    this.status = status;
+  }
+}
+
 // One request at a time, so that answers cannot overtake each other.
 function inTurn(work, failure) {
-  queue = queue.then(work).catch(() => say(`${failure} Check your connection, or reload the page.`));
+  queue = queue.then(work).catch((error) => say(`${failure} ${error.message}`));
 }
 
 async function request(url, options = {}) {
-  const response = await fetch(url, { ...options, headers: { "X-Fragment": "1" }, redirect: "error" });
-  if (!response.ok) throw new Error(response.statusText);
+  const response = await fetch(url, { ...options, headers: { "X-Fragment": "1" }, redirect: "error" }).catch(() => null);
+  if (response && signedOut) signedOut.hidden = response.status !== 401;
+  if (!response?.ok) throw new Failure(response?.status);
   return response.text();
 }
 
-function post(form, fields) {
-  const body = new URLSearchParams(new FormData(form));
-  for (const [name, value] of Object.entries(fields)) body.set(name, value);
-  return request(form.action, { method: "POST", body });
+// A form's token belongs to a session, and the reader may have signed in again since the page was opened.
+async function renewFormTokens() {
+  const token = await request(signedOut.dataset.session);
+  for (const field of document.getElementsByName("form_token")) field.value = token;
 }
+
+async function post(form, fields) {
+  const send = () => {
+    const body = new URLSearchParams(new FormData(form));
+    for (const [name, value] of Object.entries(fields)) body.set(name, value);
+    return request(form.action, { method: "POST", body });
+  };
+  return send().catch((error) => (error.status === 403 && signedOut ? renewFormTokens().then(send) : Promise.reject(error)));
+}
+
+// A form leaves the page only once the session is known to hold, so that nothing typed is lost.
+let checking, checked;
+window.addEventListener("submit", async (event) => {
+  const form = event.target;
+  if (event.defaultPrevented || !signedOut || !form.elements.form_token || checked === form) return;
+  event.preventDefault();
+  if (checking) return;
+  checking = true;
+  try {
+    await renewFormTokens();
+    checked = form;
+    form.requestSubmit(event.submitter?.isConnected ? event.submitter : undefined);
+  } catch (error) {
+    say(`Nothing was changed. ${error.message}`);
+  }
+  checking = checked = undefined;
+});
 
 function replace(region, html) {
   const focused = region.contains(document.activeElement) && document.activeElement.id;
