@@ -1,4 +1,4 @@
-"""The long-running process. APScheduler only ticks: what is due is kept in the database."""
+"""Runs alertd for good, as APScheduler jobs. Which polls and digests are due is kept in the database."""
 
 import logging
 import signal
@@ -12,7 +12,7 @@ from apscheduler.schedulers.background import BackgroundScheduler
 
 from alertd.app.alertd import Alertd
 from alertd.app.mail_votes import collect_votes
-from alertd.app.retention import prune
+from alertd.app.retention import apply_retention
 from alertd.app.sign_in import sign_in_link
 from alertd.base import runtime
 from alertd.base.addresses import is_loopback
@@ -37,15 +37,15 @@ class Daemon:
         self._app = app
         self._scheduler = BackgroundScheduler(
             timezone=UTC,
-            executors={"default": ThreadPoolExecutor(2 * OVERLAPPING_TICKS + 2)},
+            executors={"default": ThreadPoolExecutor(2 * OVERLAPPING_TICKS + 4)},
             job_defaults={"misfire_grace_time": None, "coalesce": True},
         )
         self._logged: dict[str, float] = {}
         self._stamps = app.roster.config.stamps()
-        self._votes_due = self._trim_due = self._prune_due = 0.0
+        self._running = app.lock("daemon")
 
     def run(self) -> None:
-        """Until SIGTERM or Ctrl-C; work in hand is committed or left for the next start."""
+        """Runs until SIGTERM or Ctrl-C. Work in hand is committed or left for the next start."""
         app = self._app
         runtime.share_one_heap()
         for number in (signal.SIGTERM, signal.SIGINT):
@@ -55,10 +55,12 @@ class Daemon:
             watchers = running.enter_context(closing(IdleWatchers(app, self._poll_one)))
             server.start()
             self._greet()
-            self._tick(lambda: self._reload(watchers))
-            self._tick(app.poller.poll_due, OVERLAPPING_TICKS)
-            self._tick(app.sender.send_due, OVERLAPPING_TICKS)
-            self._tick(self._chores)
+            if self._running.acquire(wait=False):  # A second daemon on the same data leaves it to the first.
+                running.callback(self._running.release)
+            self._schedule("reload", lambda: self._reload(watchers), TICK_SECONDS)
+            self._schedule("poll", self._poll_due, TICK_SECONDS, OVERLAPPING_TICKS)
+            self._schedule("send", app.sender.send_due, TICK_SECONDS, OVERLAPPING_TICKS)
+            self._schedule("free memory", runtime.give_back_free_memory, TRIM_SECONDS)
             self._scheduler.start()
             running.callback(self._scheduler.shutdown)
             running.callback(app.stopping.set)
@@ -79,18 +81,26 @@ class Daemon:
             for user in list(roster.users.values())[:1]:
                 print(f"Sign in as {user.name}: {sign_in_link(self._app, user)}", flush=True)
 
-    def _tick(self, work: Callable[[], object], overlapping: int = 1) -> None:
-        self._scheduler.add_job(
-            self._guarded,
-            "interval",
-            [work],
-            seconds=TICK_SECONDS,
-            max_instances=overlapping,
-            next_run_time=datetime.now(UTC),
-        )
+    def _schedule(self, name: str, work: Callable[[], object], seconds: float | None, overlapping: int = 1) -> None:
+        """Runs the work now and then at this interval, unless that is already so. None ends the job."""
+        job = self._scheduler.get_job(name)
+        if seconds == (job and job.trigger.interval.total_seconds()):
+            return
+        if job:
+            job.remove()
+        if seconds:
+            options = {"id": name, "seconds": seconds, "max_instances": overlapping, "next_run_time": datetime.now(UTC)}
+            self._scheduler.add_job(self._guarded, "interval", [work], **options)
+
+    def _schedule_chores(self) -> None:
+        """Schedules the jobs whose intervals come from the config."""
+        app, settings = self._app, self._app.roster.settings
+        votes, keep = settings.mail_votes, settings.storage.keep.total_seconds()
+        self._schedule("mail votes", lambda: collect_votes(app), votes.every.total_seconds() if votes else None)
+        self._schedule("retention", lambda: apply_retention(app), min(PRUNE_SECONDS, keep))
 
     def _guarded(self, work: Callable[[], object]) -> None:
-        """A failure is logged now and then, not at every tick, and the next tick tries again."""
+        """Does the work, and logs a lasting failure now and then instead of at every tick."""
         try:
             work()
         except Exception as error:
@@ -110,26 +120,18 @@ class Daemon:
         if self._app.reload() and self._app.roster.settings.server.listen != listen:
             log.warning("server.listen takes effect at the next start")
         watchers.follow_roster()
+        self._schedule_chores()
 
     def _poll_one(self, source: Source) -> None:
         self._guarded(lambda: self._app.poller.poll([source]))
 
-    def _chores(self) -> None:
-        settings, now = self._app.roster.settings, time.monotonic()
-        if settings.mail_votes and now >= self._votes_due:
-            self._votes_due = now + settings.mail_votes.every.total_seconds()
-            self._guarded(lambda: collect_votes(self._app))
-        if now >= self._trim_due:
-            self._trim_due = now + TRIM_SECONDS
-            runtime.give_back_free_memory()
-        if now >= self._prune_due:
-            self._prune_due = now + min(PRUNE_SECONDS, settings.storage.keep.total_seconds())
-            if pruned := prune(self._app, time.time()):
-                log.info("pruned %d items older than `keep`", pruned)
+    def _poll_due(self) -> None:
+        self._running.touch()  # Once every tick is stuck none starts, and the health checks notice.
+        self._app.poller.poll_due()
 
     def _follow_clock(self) -> None:
-        """APScheduler waits for a time of day, so a clock that is set back would pause it for as long."""
+        """Brings jobs forward after the clock was set back, since APScheduler waits for a time of day."""
         now = datetime.now(UTC)
         for job in self._scheduler.get_jobs():
-            if job.next_run_time > now + timedelta(seconds=2 * TICK_SECONDS):
+            if job.next_run_time > now + job.trigger.interval + timedelta(seconds=TICK_SECONDS):
                 job.modify(next_run_time=now)

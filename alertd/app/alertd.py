@@ -1,5 +1,6 @@
 """The one place that wires the steps together. The commands, the daemon and the web all call it."""
 
+import logging
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import islice
@@ -7,12 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from alertd.app.vote import cast
-from alertd.base.errors import UsageError
+from alertd.base.errors import StorageError, UsageError
 from alertd.deciding.intake import Intake
 from alertd.domain.decision import Decision
 from alertd.domain.item import Item, StoredItem
 from alertd.store import items
-from alertd.workspace.roster import User
+from alertd.workspace.roster import Roster, User
 from alertd.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -20,11 +21,33 @@ if TYPE_CHECKING:
     from alertd.delivery.sender import Sender
     from alertd.polling.poller import Poller
 
+log = logging.getLogger(__name__)
+
 
 class Alertd(Workspace):
     @classmethod
     def open(cls, config: str | Path = "config.toml") -> Self:
         return cls(Path(config))
+
+    def __init__(self, config_path: Path) -> None:
+        super().__init__(config_path)
+        self._catch_up()
+
+    def reload(self) -> bool:
+        changed = super().reload()
+        self._catch_up()
+        return changed
+
+    def latest_roster(self) -> Roster:
+        """Gives the roster of the config as it is on disk now. Outside the daemon, nothing else watches the files."""
+        self.reload()
+        return self.roster
+
+    def _catch_up(self) -> None:
+        try:
+            self.intake.catch_up()
+        except StorageError as error:  # `status` must still open on a full disk, and the next reload tries again.
+            log.debug("%s", error)
 
     def __enter__(self) -> Self:
         return self
@@ -59,20 +82,21 @@ class Alertd(Workspace):
         from alertd.polling.admission import TURN_SIZE
         from alertd.polling.pushed import push
 
-        into, remaining, made = self.roster.source(source), iter(items), []
+        self.latest_roster().source(source)
+        remaining, made = iter(items), []
         while batch := list(islice(remaining, TURN_SIZE)):
-            made += push(self, self.intake, into, batch)
+            made += push(self, self.intake, self.latest_roster().source(source), batch)
         return made
 
     def vote(self, user: str, topic: str, item_id: int, relevant: bool | None) -> None:
         """Record a vote, or take it back with None. It counts from the next ingest on."""
-        cast(self, self.current_roster().topic(user, topic), item_id, relevant)
+        cast(self, self.latest_roster().topic(user, topic), item_id, relevant)
 
     def teach(self, user: str, topic: str, items: Iterable[Item], relevant: bool = True) -> int:
         """Give a topic examples of what is wanted, or of what is not. They count from the next ingest on."""
         from alertd.app.teach import teach
 
-        return teach(self, self.current_roster().topic(user, topic), items, relevant)
+        return teach(self, self.latest_roster().topic(user, topic), items, relevant)
 
     def item(self, user: User, item_id: int) -> StoredItem:
         """An item that the user may not see is refused like one that does not exist."""

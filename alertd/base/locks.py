@@ -3,15 +3,22 @@
 import fcntl
 import os
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from alertd.base.errors import StorageError
 
 
+def touch(path: Path, moment: float) -> None:
+    """Notes a time on an existing file, which works on a full disk too."""
+    with suppress(OSError):
+        os.utime(path, (moment, moment))
+
+
 class FileLock:
-    """The thread that holds it may take it again."""
+    """An exclusive lock on a file. The thread that holds it may take it again."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -31,6 +38,7 @@ class FileLock:
             os.close(descriptor)
             return False
         self._local.descriptor, self._local.depth = descriptor, 1
+        self.touch()
         return True
 
     def release(self) -> None:
@@ -39,6 +47,22 @@ class FileLock:
             # Closing alone would leave it held by a child that was forked meanwhile.
             fcntl.flock(self._local.descriptor, fcntl.LOCK_UN)
             os.close(self._local.descriptor)
+
+    def touch(self) -> None:
+        """Shows other processes that the holder is still getting on with its work."""
+        touch(self._path, time.time())
+
+    def stalled_for(self) -> float:
+        """Gives the seconds since its holder last touched it, or 0 if nobody holds it."""
+        try:
+            with self._path.open("rb") as file:
+                try:
+                    fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    return time.time() - os.fstat(file.fileno()).st_mtime
+        except FileNotFoundError:
+            pass
+        return 0
 
     @contextmanager
     def after(self, gate: "FileLock") -> Iterator[None]:

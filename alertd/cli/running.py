@@ -2,7 +2,6 @@
 
 import logging
 import sys
-import time
 from typing import TYPE_CHECKING
 
 import click
@@ -29,7 +28,7 @@ def run(once: bool) -> None:
 
 
 def _do_what_is_due(app: "Alertd") -> bool:
-    from alertd.app.retention import prune
+    from alertd.app.retention import apply_retention
 
     fine = True
     if app.roster.settings.mail_votes:
@@ -42,5 +41,5 @@ def _do_what_is_due(app: "Alertd") -> bool:
             fine = False
     fine &= not any(result.error for result in app.poller.poll_due())
     fine &= not app.sender.send_due().failures
-    prune(app, time.time())
+    apply_retention(app)
     return fine

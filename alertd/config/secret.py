@@ -1,6 +1,8 @@
 """Secrets, read each time that they are needed so that rotated passwords and tokens take effect."""
 
+import logging
 import os
+import re
 import shlex
 import subprocess
 from dataclasses import dataclass, field
@@ -10,7 +12,10 @@ from typing import Literal
 from alertd.base.errors import ConfigError
 from alertd.config.paths import resolve
 
+log = logging.getLogger(__name__)
+
 COMMAND_SECONDS = 30
+_COMPLAINT_CHARS = 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,11 +58,21 @@ class Secret:
                 capture_output=True,
                 timeout=COMMAND_SECONDS,
             )
-        except subprocess.TimeoutExpired:
+        except subprocess.TimeoutExpired as error:
+            self._log_complaint(program, error.stdout or b"", error.stderr or b"")
             raise ConfigError(f"the secret's command ({program}) did not end in {COMMAND_SECONDS} s") from None
-        if done.returncode:
-            raise ConfigError(f"the secret's command ({program}) ended with status {done.returncode}")
         lines = done.stdout.decode(errors="replace").strip().splitlines()
-        if not lines:
-            raise ConfigError(f"the secret's command ({program}) printed nothing")
-        return lines[0]
+        if lines and not done.returncode:
+            return lines[0]
+        self._log_complaint(program, done.stdout, done.stderr)
+        failure = f"ended with status {done.returncode}" if done.returncode else "printed nothing"
+        raise ConfigError(f"the secret's command ({program}) {failure}")
+
+    def _log_complaint(self, program: str, stdout: bytes, stderr: bytes) -> None:
+        """Logs what the command wrote to standard error. It stays out of the error, which readers may see."""
+        said = " ".join(stderr.decode(errors="replace").split())
+        words = {*re.split(r"[\s=;|&'\"]+", self.value), *stdout.decode(errors="replace").split()} - {program}
+        for word in sorted((word for word in words if len(word) > 4), key=len, reverse=True):
+            said = said.replace(word, "***")
+        if said:
+            log.warning("the secret's command (%s) said: %s", program, said[-_COMPLAINT_CHARS:])

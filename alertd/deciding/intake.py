@@ -1,6 +1,7 @@
 """Stores what has arrived: items, their decisions and their source's cursor commit together."""
 
 import logging
+import sys
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +14,7 @@ from typing import TYPE_CHECKING
 from alertd.base.runtime import collector_paused
 from alertd.domain.decision import Decision, Ruling
 from alertd.domain.item import Item, StoredItem
-from alertd.store import decisions, items
+from alertd.store import absences, decisions, items
 from alertd.text.batch import Batch
 from alertd.workspace.roster import Roster, Source
 from alertd.workspace.workspace import Workspace
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 BACKLOG_AGE = timedelta(days=7)
+_CATCH_UP_BATCH = 250
 MAX_TEXT = 2_000_000
 MAX_LINE = 10_000  # a title, an author or a tag
 
@@ -71,6 +73,7 @@ class Intake:
         with self.turn, collector_paused(), ThreadPoolExecutor(1, "commit") as writer:
             ids = count(items.next_id(self._workspace.db))
             for arrivals in batches:
+                self.turn.touch()
                 committing = writer.submit(commit) if commit else None
                 commit = self._prepare(arrivals, ids.__next__, made)
                 if committing:
@@ -78,6 +81,25 @@ class Intake:
             if commit:
                 commit()
         return made
+
+    def catch_up(self) -> None:
+        """Decides on the items that came while a topic had dropped out of the config for a short time."""
+        db = self._workspace.db
+        if not absences.returned(db):
+            return
+        with self.turn:
+            roster = self._workspace.current_roster()
+            returned = absences.returned(db)
+            for first in range(min(returned.values(), default=sys.maxsize) + 1, items.next_id(db), _CATCH_UP_BATCH):
+                self.turn.touch()
+                stored = items.by_ids(db, range(first, first + _CATCH_UP_BATCH))
+                rulings, save = self.decider.decide(roster, Batch(list(stored.values())))
+                done = decisions.decided(db, stored)
+                missed = [r for r in rulings if r.item_id > returned.get(r.topic_id, r.item_id) and r[:2] not in done]
+                with db.write():
+                    decisions.add(db, _holding_spam(missed, stored.values()), time.time())
+                    save()
+            absences.end(db, returned)
 
     def _prepare(
         self, arrivals: Sequence[Arrival], next_id: Callable[[], int], made: list[Decision]
@@ -99,6 +121,8 @@ class Intake:
                     write()
                 for arrival, group in zip(arrivals, numbered, strict=True):
                     arrival.record([stored.id for stored in group])
+            if new:
+                db.clear_failure()
 
         return commit
 
@@ -117,9 +141,7 @@ class Intake:
         rulings, save_models = self.decider.decide(roster, batch)
         if before:
             rulings = self._without_old_news(roster, rulings, before)
-        if spam := {stored.id for stored in batch.stored if stored.spam}:
-            rulings = [_held_as_spam(ruling) if ruling.item_id in spam else ruling for ruling in rulings]
-        return rulings, [save_models, self._indexer.prepare(batch)]
+        return _holding_spam(rulings, batch.stored), [save_models, self._indexer.prepare(batch)]
 
     def _without_old_news(self, roster: Roster, rulings: list[Ruling], before: list[StoredItem]) -> list[Ruling]:
         """An edit is news only to a topic whose rule the item has just come to match."""
@@ -167,6 +189,11 @@ def _storable(text: str) -> str:
     """SQLite takes no lone surrogate, and its text functions stop at a NUL."""
     text = text.replace("\0", "")
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def _holding_spam(rulings: list[Ruling], stored: Iterable[StoredItem]) -> list[Ruling]:
+    spam = {one.id for one in stored if one.spam}
+    return [_held_as_spam(ruling) if ruling.item_id in spam else ruling for ruling in rulings] if spam else rulings
 
 
 def _held_as_spam(ruling: Ruling) -> Ruling:

@@ -1,9 +1,9 @@
 """The SQLite file: a connection for each thread, and short write transactions."""
 
 import json
-import os
 import sqlite3
 import threading
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from itertools import chain, islice
@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from alertd.base.errors import StorageError, UsageError
-from alertd.base.locks import FileLock
+from alertd.base.locks import FileLock, touch
 
 if TYPE_CHECKING:
     import sqlite_utils
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 Parameters = Sequence[Any] | Mapping[str, Any]
 
 FORMAT = 2  # the last of `migrations`
+FAILURE_FILE = "write-failure"  # an empty file, whose time is that of the last failed write
 BUSY_SECONDS = 60
 _LOG_BYTES = 16 << 20
 _WRITER_CACHE_KB = 40_000  # a batch's decisions touch a page for each topic
@@ -58,8 +59,13 @@ class Database:
         # Writers queue here, and wake at once; SQLite's own waiting sleeps and lets a busy writer starve a vote.
         self._writer = FileLock(path.with_name("write.lock"))
         self._next_writer = FileLock(path.with_name("queue.lock"))
+        self._failure = path.with_name(FAILURE_FILE)
         if not path.exists():
-            os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
+            path.touch(0o600)
+        if not self._failure.exists():
+            with suppress(OSError):
+                self._failure.touch(0o600)
+            self.clear_failure()
         try:
             self._migrate()
         except BaseException:
@@ -127,6 +133,10 @@ class Database:
             if Path(f"{self.path}-wal").stat().st_size > _LOG_BYTES:
                 self.value("PRAGMA wal_checkpoint(PASSIVE)")
 
+    def clear_failure(self) -> None:
+        """Says that writes work again. Only a sizeable one shows that, since a small one may fit on a full disk."""
+        touch(self._failure, 0)
+
     def copy_to(self, path: Path) -> None:
         """A consistent snapshot, taken without holding up writers."""
         try:
@@ -179,4 +189,6 @@ class Database:
 
     def _explained(self, error: sqlite3.Error) -> Exception:
         fault = _OUTSIDE_FAULTS.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
+        if fault and getattr(self._local, "writing", False):
+            touch(self._failure, time.time())
         return StorageError(f"{self.path} {fault}") if fault else error

@@ -29,6 +29,16 @@ def prune_items(
     return cursor.rowcount, (rows[-1]["seen_at"], rows[-1]["id"])
 
 
+def first_seen_at(db: Database) -> float | None:
+    found: float | None = db.value("SELECT seen_at FROM items ORDER BY id LIMIT 1")
+    return found
+
+
+def correct_seen_at(db: Database, after_id: int, impossible_before: float, seen_at: float) -> None:
+    """Gives a later time to the items after this id whose time is too early to be true."""
+    db.execute("UPDATE items SET seen_at = ? WHERE id > ? AND +seen_at < ?", [seen_at, after_id, impossible_before])
+
+
 def users_named(db: Database, name: str) -> list[int]:
     """Those who have left the config too."""
     return [row["id"] for row in db.rows("SELECT id FROM users WHERE name = ?", [name])]

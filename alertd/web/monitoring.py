@@ -17,6 +17,7 @@ from alertd.store import items, totals
 from alertd.web.access import public
 from alertd.web.context import app
 from alertd.web.sources import WORST_FIRST
+from alertd.workspace.faults import find_faults
 from alertd.workspace.source_health import source_health
 
 routes = Blueprint("monitoring", __name__)
@@ -26,7 +27,8 @@ routes = Blueprint("monitoring", __name__)
 @public
 def healthz() -> Response:
     totals.newest_item_at(app().db)  # so that a database that cannot be read fails the check
-    return Response("ok\n", mimetype="text/plain")
+    faults = find_faults(app().directory).listed()
+    return Response("\n".join(faults or ["ok"]) + "\n", 503 if faults else 200, mimetype="text/plain")
 
 
 @routes.get("/metrics")
@@ -54,7 +56,10 @@ class _Totals(Collector):
     def _values(self) -> list[tuple[str, str, float]]:
         db, roster, outbox = self.app.db, self.app.roster, overview.outbox_state(self.app)
         oldest = time.time() - outbox.oldest if outbox.oldest else 0
+        faults = find_faults(self.app.directory)
         return [
+            ("storage_ok", "1 unless the disk is full or writes are failing.", not faults.storage),
+            ("intake_ok", "1 unless polling or the intake has stopped moving.", not faults.intake),
             ("config_ok", "1 unless the config files are wrong and an older version runs.", not self.app.config_error),
             ("users", "Users in the config.", len(roster.users)),
             ("topics", "Topics in the config.", len(roster.topics)),

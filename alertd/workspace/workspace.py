@@ -80,7 +80,10 @@ class Workspace:
         return self._locks.setdefault(name, FileLock(self.directory / f"{name}.lock"))
 
     def reload(self) -> bool:
-        """Take up changed config files. If they are wrong, the last good version stays in force."""
+        """Takes up changed config files. If they are wrong, the last good version stays in force."""
+        return self._refresh()
+
+    def _refresh(self) -> bool:
         with self._reloading:
             before, config = self.roster, self.roster.config
             if (stamps := config.stamps()) != self._stamps:
@@ -97,7 +100,7 @@ class Workspace:
     def current_roster(self) -> Roster:
         """The roster, renewed first if some process has erased or merged ids that it holds."""
         if names.generation(self.db) != self._generation:
-            self.reload()
+            self._refresh()
         return self.roster
 
     def _adopt(self, config: Config) -> None:

@@ -132,3 +132,11 @@ def test_a_reload_takes_good_changes_and_keeps_the_last_good_version(write_confi
         write_config('[users.ana.topics.oil]\nquery = "oil OR opec"', "users/new.toml")
         assert app.reload()
         assert (app.roster.topic("ana", "oil").query, app.config_error) == ("oil OR opec", None)
+
+
+def test_a_failing_secret_commands_complaint_is_logged_without_its_arguments(write_config, tmp_path, caplog):
+    (tmp_path / "fetch.sh").write_text('echo "gpg: no key for $1" >&2; exit 2')
+    config = load_config(write_config(BASE + MAILBOX + 'password = { command = "sh fetch.sh s3cret" }'))
+    with pytest.raises(ConfigError, match="status 2"):
+        config.settings.sources["inbox"].password.reveal()
+    assert "said: gpg: no key for ***" in caplog.text

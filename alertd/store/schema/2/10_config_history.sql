@@ -11,3 +11,6 @@ CREATE TABLE absences (
     last_item_id INTEGER NOT NULL,
     is_back INTEGER NOT NULL DEFAULT 0
 );
+
+-- Retention's clock starts from the last time at which alertd is known to have run.
+INSERT INTO meta SELECT 'retention clock', json_array(id, seen_at, seen_at) FROM items ORDER BY id DESC LIMIT 1;
