@@ -20,8 +20,8 @@ from alertd.config.loading import Config
 from alertd.config.model import Remote
 from alertd.config.paths import resolve
 from alertd.config.secret import Secret
+from alertd.polling.kinds.mailbox import probe_folders
 from alertd.polling.pacing import TooSoonError
-from alertd.polling.probe import probe_folders
 
 PROBES_AT_ONCE = 8
 HEALTH_SECONDS = 15

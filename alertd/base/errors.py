@@ -17,6 +17,14 @@ class SourceError(AlertdError):
     """A feed, mailbox or page could not be read."""
 
 
+class RefusedError(SourceError):
+    """A web server answered with an error status. `url` may hold a secret, and is no part of the message."""
+
+    def __init__(self, message: str, status: int, url: str, retry_after: float = 0) -> None:
+        super().__init__(message)
+        self.status, self.url, self.retry_after = status, url, retry_after
+
+
 class DeliveryError(AlertdError):
     """A message could not be handed over."""
 

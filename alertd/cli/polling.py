@@ -65,7 +65,7 @@ def ingest(files: Sequence[str], source: str, as_json: bool) -> None:
     from alertd.polling.ingesting import Ingestion
 
     app = open_app()
-    into, tallies, status = app.roster.source(source), [], 0
+    into, totals, status = app.roster.source(source), [], 0
     with progress("Reading items") as advance, closing(LocalRunner()) as parser:
         for name in files:
             warn = partial(_warn, "standard input" if name == "-" else click.format_filename(name))
@@ -75,14 +75,14 @@ def ingest(files: Sequence[str], source: str, as_json: bool) -> None:
                     ingestion.take(stream)
             except (OSError, UsageError) as error:
                 warn(getattr(error, "strerror", None) or str(error))
-                ingestion.tally.problems, status = ingestion.tally.problems + 1, 2
-            tallies.append(ingestion.tally)
+                ingestion.counts.problems, status = ingestion.counts.problems + 1, 2
+            totals.append(ingestion.counts)
     if as_json:
-        print_json({"file": name, **asdict(tally)} for name, tally in zip(files, tallies, strict=True))
+        print_json({"file": name, **asdict(counts)} for name, counts in zip(files, totals, strict=True))
     else:
-        found = _found(sum(tally.new for tally in tallies), sum(tally.decisions for tally in tallies))
-        click.echo(f"Read {counted(sum(tally.read for tally in tallies), 'item')}: {found}.")
-    click.get_current_context().exit(status or int(any(tally.problems for tally in tallies)))
+        found = _found(sum(counts.new for counts in totals), sum(counts.decisions for counts in totals))
+        click.echo(f"Read {counted(sum(counts.read for counts in totals), 'item')}: {found}.")
+    click.get_current_context().exit(status or int(any(counts.problems for counts in totals)))
 
 
 def _warn(subject: str, problem: str) -> None:

@@ -39,11 +39,11 @@ def status(as_json: bool) -> None:
 
 
 def _sources(app: "Alertd") -> list[Row]:
-    from alertd.polling.mail_health import mailbox_warnings
+    from alertd.polling.kinds import source_warnings
     from alertd.workspace.source_health import source_health
 
     times = "last_poll", "last_success", "last_new", "next_poll", "failing_since"
-    warnings = mailbox_warnings(app, list(app.roster.sources.values()))
+    warnings = source_warnings(app, list(app.roster.sources.values()))
     return [
         {"source": health.source.name, "state": health.state, "error": health.error}
         | {"warnings": warnings.get(health.source.id, [])}

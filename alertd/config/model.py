@@ -1,12 +1,13 @@
 """The shape of the config, with its defaults."""
 
 from datetime import timedelta
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
 from alertd.config import values
+from alertd.config.selectors import parse_select
 from alertd.config.values import ConfigPath, Duration, Name, OneOrMany, SecretValue
 
 Security = Literal["starttls", "tls", "none"]
@@ -75,7 +76,8 @@ class Remote(Login):
     url: str | None = None
 
     @property
-    def kind(self) -> Literal["pushed", "mailbox", "feed", "file"]:
+    def kind(self) -> str:
+        """Names the kind of source that reads it: "pushed", "mailbox", "feed", "page", "json" or "file"."""
         if self.url is None:
             return "pushed"
         scheme = urlsplit(self.url).scheme
@@ -101,7 +103,41 @@ class Remote(Login):
         return self
 
 
-class SourceSettings(Remote):
+class DocumentSettings(Remote):
+    """Says how an address is requested, and where the items are in its answer."""
+
+    type: Literal["feed", "mailbox", "page", "json"] | None = None
+    select: dict[str, str] = {}
+    headers: dict[values.HeaderName, SecretValue] = {}
+    public_only: bool = False  # Even the host in `url` must be public.
+
+    @property
+    def kind(self) -> str:
+        return self.type or "feed" if (kind := super().kind) == "feed" else kind
+
+    @field_validator("select", mode="plain")
+    @classmethod
+    def _usable_selectors(cls, value: Any, info: ValidationInfo) -> dict[str, str]:
+        return parse_select(value, info.data["type"]) if "type" in info.data else {}
+
+    @model_validator(mode="after")
+    def _type_fits(self) -> Self:
+        by_url = super().kind
+        if self.type and (by_url == "pushed" or (self.type == "mailbox") != (by_url == "mailbox")):
+            address = (
+                "an imap:// or imaps:// url" if self.type == "mailbox" else "an http:// or https:// url, or a file"
+            )
+            raise ValueError(f'type = "{self.type}" needs {address}')
+        if self.type in ("page", "json") and not self.select:
+            raise ValueError(f'type = "{self.type}" needs select = {{ item = "..." }}, which says where the items are')
+        if self.headers and by_url in ("pushed", "mailbox"):
+            raise ValueError("headers are for addresses on the web")
+        if self.public_only and by_url != "feed":
+            raise ValueError("public_only needs an http:// or https:// url")
+        return self
+
+
+class SourceSettings(DocumentSettings):
     every: Duration = timedelta(hours=1)
     language: str | None = Field(default=None, pattern=r"^[A-Za-z]{2,4}([-_][A-Za-z0-9]+)*$")
     full_text: bool = False
@@ -131,6 +167,11 @@ class MailVoteSettings(Remote):
 
 class LearningSettings(Section):
     embeddings: str | None = None
+
+
+class NetworkSettings(Section):
+    proxy: values.Proxy | None = None
+    no_proxy: Names = ()
 
 
 class ClusterSettings(Section):
@@ -169,6 +210,7 @@ class Settings(Section):
     smtp: SmtpSettings | None = None
     mail_votes: MailVoteSettings | None = None
     learning: LearningSettings = Field({}, validate_default=True)
+    network: NetworkSettings = Field({}, validate_default=True)
     cluster: ClusterSettings | None = None
     sources: dict[Name, SourceSettings] = {}
     users: dict[Name, UserSettings] = {}

@@ -111,6 +111,26 @@ def _public_url(value: str) -> str:
     return value.rstrip("/")
 
 
+def _header_name(value: str) -> str:
+    if not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", value, re.ASCII):
+        raise ValueError(f"{value!r} is not the name of a header, such as X-Api-Key")
+    return value
+
+
+def proxy_address(value: str) -> str:
+    """Returns a proxy's address with its scheme, which people often leave out."""
+    parts = split_url(value := value.strip() if "://" in value else f"http://{value.strip()}")
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        raise ValueError('expected an HTTP proxy\'s address, such as "http://proxy.example.org:3128"')
+    return value
+
+
+def _proxy(secret: Secret) -> Secret:
+    if secret.kind == "text":
+        proxy_address(secret.value)
+    return secret
+
+
 def _timezone(value: str) -> str:
     try:
         ZoneInfo(value)
@@ -152,9 +172,11 @@ AudienceValue = Annotated[Audience, PlainValidator(_audience)]
 ClassifierSpec = Annotated[str, AfterValidator(_classifier)]
 ConfigPath = Annotated[Path, PlainValidator(_path)]
 Duration = Annotated[timedelta, PlainValidator(parse_duration)]
+HeaderName = Annotated[str, AfterValidator(_header_name)]
 Language = Annotated[str, AfterValidator(_language)]
 Listen = Annotated[str, AfterValidator(_listen)]
 Name = Annotated[str, AfterValidator(_name)]
+Proxy = Annotated[Secret, PlainValidator(_secret), AfterValidator(_proxy)]
 PublicUrl = Annotated[str, AfterValidator(_public_url)]
 ScheduleText = Annotated[str, AfterValidator(_schedule)]
 SecretValue = Annotated[Secret, PlainValidator(_secret)]

@@ -3,8 +3,9 @@
 import time
 from base64 import b64decode, b64encode
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import fields
 from datetime import datetime
+from operator import attrgetter
 from typing import Any
 
 from alertd.base.errors import AlertdError, SourceError
@@ -13,52 +14,41 @@ from alertd.sources.fingerprints import Fingerprints
 
 Json = dict[str, Any]
 
-MAX_PAGE_BYTES = 8 << 20
+_ITEM_FIELDS = [field.name for field in fields(Item)]
+_item_values = attrgetter(*_ITEM_FIELDS)
+_TAGS, _PUBLISHED = map(_ITEM_FIELDS.index, ("tags", "published"))
 
 
 def fetch(request: Json, cursor: Json) -> Json:
-    """A feed's body, unless it is the one that the cursor knows."""
+    """Returns a document, without its body if the cursor knows it, or else why the server withheld it."""
     from alertd.sources.http import caching, client
 
     now = time.time()
     conditions = caching.conditions(cursor, now)
-    response = client.get(client.Request(**request, headers={"Accept": caching.ACCEPT, **conditions}))
+    response = client.get(client.Request(**request | {"headers": request["headers"] | conditions}))
     headers = response.headers
     if not (response.ok or (response.status == 304 and conditions)):
         wait = caching.retry_after(headers, now)
-        return asdict(
-            caching.Fetched(
-                cursor, url=response.url, status=response.status, refusal=response.refusal, retry_after=wait
-            )
-        )
-    following = caching.next_cursor(cursor, response, now)
-    body = None if following.get("digest") == cursor.get("digest") else pack_bytes(response.body)
-    return asdict(
-        caching.Fetched(following, body, response.url, headers.get("content-type", ""), caching.max_age(headers))
-    )
+        return {"refusal": response.refusal, "status": response.status, "url": response.url, "retry_after": wait}
+    validators = caching.next_cursor(cursor, response, now)
+    changed = validators.get("digest") != cursor.get("digest")
+    return {
+        "packed": pack_bytes(response.body) if changed else "",
+        "url": response.url,
+        "content_type": headers.get("content-type", ""),
+        "validators": validators,
+        "changed": changed,
+        "fresh_for": caching.fresh_for(headers),
+    }
 
 
-def parse(body: str, url: str, content_type: str) -> Json:
-    """A feed's items, each with its marks."""
-    from alertd.sources.feeds.parsing import parse_feed
+def parse(body: str, url: str, content_type: str, type: str = "feed", select: Json | None = None) -> Json:
+    """Returns a document's items, each with its fingerprints."""
+    from alertd.sources.documents import parse_document
 
-    feed = parse_feed(b64decode(body), url, content_type)
+    feed = parse_document(b64decode(body), url, content_type, type, select or {})
     entries = [(_pack_item(item), marks) for item, marks in zip(feed.items, feed.marks, strict=True)]
     return {"title": feed.title, "entries": entries, "ttl": feed.ttl, "flaw": feed.flaw}
-
-
-def download(request: Json) -> Json:
-    """The page behind an item, or why the server withheld it."""
-    from alertd.sources.http import caching, client
-
-    response = client.get(client.Request(**request, headers={"Accept": "text/html, application/xhtml+xml"}))
-    if not response.ok:
-        wait = caching.retry_after(response.headers, time.time())
-        return {"refusal": response.refusal, "retry_after": wait}
-    content_type = response.headers.get("content-type", "text/html")
-    if "html" not in content_type.lower():
-        return {"refusal": "the link does not lead to a web page", "retry_after": 0}
-    return {"body": pack_bytes(response.body), "content_type": content_type}
 
 
 def extract(body: str, content_type: str) -> Json:
@@ -76,7 +66,7 @@ def embed(model: str, texts: list[str]) -> Json:
     return {"vectors": pack_bytes(embedding.embed(model, texts).astype("<f2").tobytes())}
 
 
-JOBS: dict[str, Callable[..., Json]] = {job.__name__: job for job in (fetch, parse, download, extract, embed)}
+JOBS: dict[str, Callable[..., Json]] = {job.__name__: job for job in (fetch, parse, extract, embed)}
 
 
 def perform(name: str, arguments: Json) -> Json:
@@ -112,8 +102,9 @@ def pack_bytes(body: bytes) -> str:
 
 
 def _pack_item(item: Item) -> list[Any]:
-    published = item.published and item.published.isoformat()
-    return [item.url, item.title, item.text, item.author, item.tags, published, item.language, item.guid]
+    values = list(_item_values(item))
+    values[_PUBLISHED] = item.published and item.published.isoformat()
+    return values
 
 
 def unpack_entries(feed: Json) -> dict[Fingerprints, Item]:
@@ -121,8 +112,7 @@ def unpack_entries(feed: Json) -> dict[Fingerprints, Item]:
     return {Fingerprints(*marks): _unpack_item(item) for item, marks in feed["entries"]}
 
 
-def _unpack_item(fields: list[Any]) -> Item:
-    url, title, text, author, tags, published, language, guid = fields
-    return Item(
-        url, title, text, author, tuple(tags), published and datetime.fromisoformat(published), language, "", guid
-    )
+def _unpack_item(values: list[Any]) -> Item:
+    values[_TAGS] = tuple(values[_TAGS])
+    values[_PUBLISHED] = values[_PUBLISHED] and datetime.fromisoformat(values[_PUBLISHED])
+    return Item(*values)

@@ -1,14 +1,15 @@
 """Sorts what a source brings into new items, edits and repeats. Hold the intake's turn from here until `take`."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
 from threading import Event
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from alertd.deciding.intake import Arrival, Intake
 from alertd.domain.decision import Decision
 from alertd.domain.item import Item
+from alertd.polling.kind import Reading
 from alertd.sources.fingerprints import Fingerprints, hashed
 from alertd.sources.identity import identify
 from alertd.store import seen
@@ -34,10 +35,16 @@ class Change:
     spam: bool = False
 
 
-def sort_entries(db: Database, source: Source, entries: dict[Fingerprints, Item]) -> list[Change]:
-    """A feed's entries, without those that are just as they were."""
-    if not entries:
+def sort_entries(db: Database, source: Source, reading: Reading) -> list[Change]:
+    """Returns what is to become of the entries, leaving out those that are known to be just as they were."""
+    if not reading.entries:
         return []
+    if isinstance(next(iter(reading.entries)), str):
+        return _sort_by_key(db, source, reading)
+    return _sort_by_fingerprints(db, source, cast(Mapping[Fingerprints, Item], reading.entries))
+
+
+def _sort_by_fingerprints(db: Database, source: Source, entries: Mapping[Fingerprints, Item]) -> list[Change]:
     listed = list(entries)
     known = seen.resembling(db, source.id, listed)
     pairs, changes = identify(listed, known), []
@@ -50,21 +57,14 @@ def sort_entries(db: Database, source: Source, entries: dict[Fingerprints, Item]
     return changes
 
 
-def sort_keyed(db: Database, source: Source, items: dict[str, Item]) -> list[Change]:
-    """Items that come with a key that can be relied on. A known key makes its item an edit."""
-    keyed = {hashed(key): item for key, item in items.items()}
-    known = seen.by_keys(db, source.id, keyed)
-    return [Change(item, key, known.get(key), edited=key in known) for key, item in keyed.items()]
-
-
-def sort_mail(db: Database, source: Source, items: Sequence[Item], spam: Collection[int] = ()) -> list[Change]:
-    """Mail is never edited: a second copy is only a repeat."""
-    junk = {items[position].guid for position in spam}
-    firsts: dict[str, Item] = {}
-    for item in items:
-        firsts.setdefault(item.guid, item)
-    new = [change for change in sort_keyed(db, source, firsts) if change.item_id is None]
-    return [Change(change.item, change.key, spam=change.item.guid in junk) for change in new]
+def _sort_by_key(db: Database, source: Source, reading: Reading) -> list[Change]:
+    keyed = {hashed(key): item for key, item in cast(Mapping[str, Item], reading.entries).items()}
+    known, spam = seen.by_keys(db, source.id, keyed), set(map(hashed, reading.spam))
+    return [
+        Change(item, key, known.get(key), edited=key in known, spam=key in spam)
+        for key, item in keyed.items()
+        if reading.editable or key not in known
+    ]
 
 
 @dataclass(slots=True)
@@ -112,6 +112,17 @@ def admit(intake: Intake, admissions: Sequence[Admission], stopping: Event | Non
     arrivals = (arrival for admission in admissions for arrival in admission.arrivals())
     batches = _batches(arrivals, lambda arrival: [*arrival.new, *arrival.edited.values()])
     return intake.take_all(takewhile(lambda _: not (stopping and stopping.is_set()), batches))
+
+
+def admit_readings(db: Database, intake: Intake, source: Source, *readings: Reading) -> tuple[int, list[Decision]]:
+    """Stores readings that were handed in, which have no cursor. Returns the number of new items, and the decisions."""
+    new, decisions = 0, []
+    with intake.turn:
+        for reading in readings:
+            admission = Admission(db, source, sort_entries(db, source, reading))
+            decisions += admit(intake, [admission])
+            new += len(admission.new)
+    return new, decisions
 
 
 def _batches(things: Iterable[T], items_of: Callable[[T], list[Item]]) -> Iterator[list[T]]:

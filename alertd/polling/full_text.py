@@ -6,37 +6,39 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from alertd.base.errors import SourceError
+from alertd.base.errors import RefusedError, SourceError
 from alertd.deciding.intake import BACKLOG_AGE
-from alertd.jobs.functions import MAX_PAGE_BYTES
-from alertd.polling.admission import Change
-from alertd.polling.feeds import FeedReader, Haul
+from alertd.polling.admission import Change, sort_entries
+from alertd.polling.fetching import fetch
 from alertd.polling.pacing import service_of
-from alertd.polling.results import explain
+from alertd.polling.poll import Poll, explain
 from alertd.store import items
 from alertd.store.database import Database
-from alertd.workspace.roster import Source
 
 log = logging.getLogger(__name__)
 
+MAX_PAGE_BYTES = 8 << 20
 BUDGET_SECONDS = 300  # for the articles of one poll
 _DIVIDER = "\n\n"  # between the article and the feed's own text; neither has a blank line of its own
 
 
-def wanted_links(haul: Haul, changes: Sequence[Change]) -> list[str]:
+def wanted_links(db: Database, poll: Poll) -> list[str]:
     """A link that several entries share leads to none's article, and backlog gets no decision."""
+    if not poll.source.settings.full_text or poll.articles is not None:
+        return []
+    changes = sort_entries(db, poll.source, poll.reading)
     cutoff = time.time() - BACKLOG_AGE.total_seconds()
-    uses = Counter(item.url for item in haul.entries.values() if item.url)
+    uses = Counter(item.url for item in poll.reading.entries.values() if item.url)
     new = [change.item for change in changes if change.item_id is None and uses[change.item.url] == 1]
-    return [one.url for one in new if not (haul.first_poll and one.published and one.published.timestamp() < cutoff)]
+    return [one.url for one in new if not (poll.first and one.published and one.published.timestamp() < cutoff)]
 
 
-def fetch_articles(reader: FeedReader, source: Source, links: Sequence[str]) -> dict[str, str]:
+def fetch_articles(poll: Poll, links: Sequence[str]) -> dict[str, str]:
     deadline, problems = time.monotonic() + BUDGET_SECONDS, []
 
     def text_of(link: str) -> str:
         try:
-            return _article(reader, source, link, deadline)
+            return _article(poll, link, deadline)
         except Exception as error:
             problems.append(explain(error))
             return ""
@@ -44,24 +46,30 @@ def fetch_articles(reader: FeedReader, source: Source, links: Sequence[str]) -> 
     articles = dict(zip(links, map(text_of, links), strict=True))
     if problems:
         log.warning(
-            "%s: %d of %d items keep the feed's own text: %s", source.name, len(problems), len(links), problems[0]
+            "%s: %d of %d items keep the feed's own text: %s", poll.source.name, len(problems), len(links), problems[0]
         )
     return articles
 
 
-def _article(reader: FeedReader, source: Source, link: str, deadline: float) -> str:
+def _article(poll: Poll, link: str, deadline: float) -> str:
     service = service_of(link)
     if time.monotonic() > deadline:
         raise SourceError(f"the articles took more than {BUDGET_SECONDS} s in all")
-    with reader.pacer.turn(service, deadline):
-        if reader.pacer.rest_until(service):
-            raise SourceError(f"{service} has asked for a rest")
-        page = reader.request("download", source.settings, link, MAX_PAGE_BYTES)
-        if page.get("retry_after"):
-            reader.pacer.rest(service, page["retry_after"])
-    if "refusal" in page:
-        raise SourceError(page["refusal"])
-    return str(reader.jobs.run("extract", page)["text"])
+    workspace = poll.kind.workspace
+    with poll.pacer.turn(service, deadline):
+        if poll.pacer.rest_until(service.name):
+            raise SourceError(f"{service.name} has asked for a rest")
+        try:
+            page = fetch(
+                workspace, poll.source.settings, link, None, MAX_PAGE_BYTES, "text/html, application/xhtml+xml"
+            )
+        except RefusedError as refusal:
+            if refusal.retry_after:
+                poll.pacer.rest(service.name, refusal.retry_after)
+            raise
+    if "html" not in (page.content_type or "html").lower():
+        raise SourceError("the link does not lead to a web page")
+    return str(workspace.jobs.run("extract", {"body": page.packed, "content_type": page.content_type})["text"])
 
 
 def add_articles(db: Database, changes: Sequence[Change], articles: dict[str, str]) -> None:

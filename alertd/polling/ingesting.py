@@ -10,8 +10,10 @@ from alertd.deciding.intake import Intake
 from alertd.domain.item import Item
 from alertd.jobs.functions import pack_bytes, unpack_entries
 from alertd.jobs.local import LocalRunner
-from alertd.polling.admission import TURN_SIZE, Admission, Change, admit, sort_entries, sort_mail
-from alertd.polling.pushed import checked, push_checked
+from alertd.polling.admission import TURN_SIZE, admit_readings
+from alertd.polling.kind import Reading
+from alertd.polling.kinds.mailbox import by_guid
+from alertd.polling.pushed import as_readings, checked
 from alertd.sources import files
 from alertd.sources.feeds.feed import MAX_FEED_BYTES
 from alertd.workspace.roster import Source
@@ -22,7 +24,7 @@ _BATCH_CHARACTERS = 20_000_000
 
 
 @dataclass
-class Tally:
+class IngestCounts:
     read: int = 0
     new: int = 0
     decisions: int = 0
@@ -39,7 +41,7 @@ class Ingestion:
     progress: Callable[[int], None]
 
     def __post_init__(self) -> None:
-        self.tally = Tally()
+        self.counts = IngestCounts()
 
     def take(self, stream: IO[bytes]) -> None:
         """Raises UsageError if the file cannot be read to its end. What came before that is stored."""
@@ -61,8 +63,7 @@ class Ingestion:
     def _take_feed(self, body: bytes) -> None:
         feed = self.parser.run("parse", {"body": pack_bytes(body), "url": "", "content_type": ""})
         entries = unpack_entries(feed)
-        with self.intake.turn:
-            self._admit(len(entries), sort_entries(self.workspace.db, self.source, entries))
+        self._admit(len(entries), Reading(entries))
         if feed["flaw"]:
             self._problem(feed["flaw"])
 
@@ -77,26 +78,21 @@ class Ingestion:
 
     def _take_mail(self, items: Iterator[Item]) -> None:
         for batch in _batches(items):
-            with self.intake.turn:
-                self._admit(len(batch), sort_mail(self.workspace.db, self.source, batch))
+            self._admit(len(batch), Reading(by_guid(batch), editable=False))
 
     def _take_records(self, items: Iterator[Item]) -> None:
         for batch in _batches(map(checked, items)):
-            new, decisions = push_checked(self.workspace, self.intake, self.source, batch)
-            self._count(len(batch), new, len(decisions))
+            self._admit(len(batch), *as_readings(batch))
 
-    def _admit(self, read: int, changes: list[Change]) -> None:
-        admission = Admission(self.workspace.db, self.source, changes)
-        self._count(read, len(admission.new), len(admit(self.intake, [admission])))
-
-    def _count(self, read: int, new: int, decisions: int) -> None:
-        self.tally.read += read
-        self.tally.new += new
-        self.tally.decisions += decisions
+    def _admit(self, read: int, *readings: Reading) -> None:
+        new, decisions = admit_readings(self.workspace.db, self.intake, self.source, *readings)
+        self.counts.read += read
+        self.counts.new += new
+        self.counts.decisions += len(decisions)
         self.progress(read)
 
     def _problem(self, problem: str) -> None:
-        self.tally.problems += 1
+        self.counts.problems += 1
         self.report(problem)
 
 

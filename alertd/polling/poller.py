@@ -1,52 +1,46 @@
-"""Polls sources: visits run side by side, and the calling thread stores what they bring as it comes."""
+"""Polls sources: reads run side by side, and the calling thread stores what they bring as it comes."""
 
 import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
-from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from contextlib import contextmanager
+from functools import partial
 
+from alertd.base.wording import distance
 from alertd.deciding.intake import Intake
-from alertd.polling.admission import BATCH_SIZE, sort_entries
+from alertd.polling.admission import BATCH_SIZE
 from alertd.polling.agenda import Agenda
-from alertd.polling.feeds import FeedReader, Haul
 from alertd.polling.full_text import fetch_articles, wanted_links
-from alertd.polling.pacing import Pacer, service_of
-from alertd.polling.probe import probe
-from alertd.polling.results import PollResult, explain
-from alertd.polling.storing import store_hauls
-from alertd.polling.sweep import Sweep, Visit
-from alertd.store import sources as polls
-from alertd.store.sources import PollState
-from alertd.workspace import poll_timing
+from alertd.polling.kind import Cursor, Kind, Reading, Visit
+from alertd.polling.kinds import KINDS
+from alertd.polling.pacing import UNPACED, Pacer, TooSoonError
+from alertd.polling.poll import Poll, PollResult
+from alertd.polling.storing import store_polls
+from alertd.polling.sweep import Sweep, Task
+from alertd.store import sources as source_store
 from alertd.workspace.roster import Source
 from alertd.workspace.source_health import poll_states
 from alertd.workspace.workspace import Workspace
 
-if TYPE_CHECKING:
-    from alertd.polling.junk import JunkFilter
-
 log = logging.getLogger(__name__)
 
-LINGER_SECONDS = 0.2  # how long a haul waits for others to share its transaction
-
-Outcome = Haul | PollResult  # a mailbox stores its own pages, and brings only the result
+LINGER_SECONDS = 0.2  # A reading waits this long for others to share its transaction.
+PROBE_SECONDS = 120  # A probe waits this long for its service's turn.
 
 
 class Poller:
     def __init__(self, workspace: Workspace, intake: Intake) -> None:
         self._workspace, self._intake = workspace, intake
-        self._pacer = Pacer(workspace.stopping)
-        self._reader = FeedReader(workspace.jobs, self._pacer, workspace.roster.config.folder)
+        self._kinds = {name: kind(workspace) for name, kind in KINDS.items()}
+        self.pacer = Pacer(workspace.stopping)
         self._agenda = Agenda(workspace)
-        self._scheduled: Sweep[Outcome] = Sweep(self._pacer, workspace.stopping)
+        self._scheduled: Sweep[Poll] = Sweep(self.pacer, workspace.stopping)
         self._latest_tick = object()
 
     def poll(self, sources: Sequence[Source], progress: Callable[[int], None] = lambda _: None) -> list[PollResult]:
-        """Now, due or not. The results are in the order of the sources; pushed ones have none."""
+        """Polls now, due or not. The results are in the order of the sources; pushed ones have none."""
         polled = {source.id: source for source in sources if source.settings.url is not None}
-        sweep: Sweep[Outcome] = Sweep(self._pacer, self._workspace.stopping)
+        sweep: Sweep[Poll] = Sweep(self.pacer, self._workspace.stopping)
         results: dict[int, PollResult] = {}
         self._agenda.claim(list(polled.values()))
         try:
@@ -60,7 +54,7 @@ class Poller:
         return [results[id] for id in polled if id in results]
 
     def poll_due(self) -> list[PollResult]:
-        """Returns when all is stored, or when a later call takes over what is still in flight."""
+        """Polls what is due. It returns when all is stored, or when a later call takes over what is in flight."""
         tick = self._latest_tick = object()
         if due := self._agenda.claim_due():
             try:
@@ -74,83 +68,82 @@ class Poller:
 
     def probe(self, source: Source) -> str:
         """Tries the source and stores nothing. Says what it found, or raises SourceError."""
-        return probe(self._workspace, self._reader, source)
+        with self._trial(source, {}, PROBE_SECONDS) as (kind, visit):
+            return kind.probe(visit)
 
-    def _start(self, sweep: Sweep[Outcome], sources: Sequence[Source]) -> None:
+    def read_once(self, source: Source, cursor: Cursor | None = None, seconds: float = PROBE_SECONDS) -> Reading:
+        """Makes one read and stores nothing. The source need not be in the config. Raises SourceError."""
+        with self._trial(source, cursor or {}, seconds) as (kind, visit):
+            return kind.read(visit)
+
+    @contextmanager
+    def _trial(self, source: Source, cursor: Cursor, seconds: float) -> Iterator[tuple[Kind, Visit]]:
+        """Holds the service's turn, or raises TooSoonError if it does not come within the seconds."""
+        kind = self._kinds[source.settings.kind]
+        service = kind.service(source)
+        self.pacer.learn_rests(source_store.rests(self._workspace.db, time.time()))
+        with self.pacer.turn(service, time.monotonic() + seconds):
+            if until := self.pacer.rest_until(service.name):
+                when = distance(until, ahead=True)
+                raise TooSoonError(f"{service.name} asked to be left alone, and can be tried {when}")
+            yield kind, Visit(self._workspace, source, cursor, continued=bool(cursor))
+
+    def _start(self, sweep: Sweep[Poll], sources: Sequence[Source]) -> None:
         states = poll_states(self._workspace, sources)
-        self._pacer.learn_rests(polls.rests(self._workspace.db, time.time()))
-        # Mailboxes first: news of mail waits for as long as its mailbox is in flight.
-        for source in sorted(sources, key=lambda source: source.settings.kind != "mailbox"):
-            visit = partial(self._visit_mailbox, self._junk) if source.settings.kind == "mailbox" else self._visit_feed
-            sweep.add(Visit(service_of(source.settings.url or ""), partial(visit, source, states[source.id])))
+        self.pacer.learn_rests(source_store.rests(self._workspace.db, time.time()))
+        polls = [Poll(source, self._kinds[source.settings.kind], self.pacer, states[source.id]) for source in sources]
+        for poll in sorted(polls, key=lambda poll: not poll.kind.urgent):
+            sweep.add(_next_read(poll))
 
-    def _collect(self, sweep: Sweep[Outcome], go_on: Callable[[], bool]) -> Iterator[list[PollResult]]:
+    def _collect(self, sweep: Sweep[Poll], go_on: Callable[[], bool]) -> Iterator[list[PollResult]]:
         while not sweep.finished and not self._workspace.stopping.is_set() and go_on():
-            outcomes = _gather(sweep)
-            if outcomes and not self._workspace.stopping.is_set():
-                yield self._store(sweep, outcomes)
+            polls = _gather(sweep)
+            if polls and not self._workspace.stopping.is_set():
+                yield self._store(sweep, polls)
 
-    def _store(self, sweep: Sweep[Outcome], outcomes: list[Outcome]) -> list[PollResult]:
-        landed = {outcome.source.id for outcome in outcomes}
-        results = [outcome for outcome in outcomes if isinstance(outcome, PollResult)]
+    def _store(self, sweep: Sweep[Poll], polls: list[Poll]) -> list[PollResult]:
+        """Stores their readings, hands those with more to do back to the sweep, and returns the others' results."""
+        ended, ready = {poll.source.id for poll in polls}, []
         try:
-            hauls = []
-            for haul in (outcome for outcome in outcomes if isinstance(outcome, Haul)):
-                if links := self._missing_articles(haul):
-                    sweep.add(Visit("", partial(self._visit_articles, haul, links)))
-                    landed.remove(haul.source.id)
-                elif haul.source.id in self._workspace.roster.sources:
-                    hauls.append(haul)
-            results += store_hauls(self._workspace, self._intake, hauls) if hauls else []
+            for poll in (poll for poll in polls if poll.source.id in self._workspace.roster.sources):
+                if links := wanted_links(self._workspace.db, poll):
+                    sweep.add(Task(UNPACED, partial(_with_articles, poll, links)))
+                    ended.remove(poll.source.id)
+                else:
+                    ready.append(poll)
+            if ready:
+                store_polls(self._workspace, self._intake, ready)
+            results = [poll.result for poll in ready if not poll.reading.more]
+            for poll in [poll for poll in ready if poll.reading.more]:
+                sweep.add(_next_read(poll))
+                ended.remove(poll.source.id)
         except Exception:
-            self._agenda.hold_back(landed)
+            self._agenda.hold_back(ended)
             raise
         finally:
-            self._agenda.release(landed)
+            self._agenda.release(ended)
         for result in results:
             _log(result)
         return results
 
-    def _missing_articles(self, haul: Haul) -> list[str]:
-        if not haul.source.settings.full_text or haul.articles is not None:
-            return []
-        return wanted_links(haul, sort_entries(self._workspace.db, haul.source, haul.entries))
 
-    @cached_property
-    def _junk(self) -> "JunkFilter":
-        from alertd.polling.junk import JunkFilter
-
-        return JunkFilter(self._workspace)
-
-    # These run on the visits' own threads.
-
-    def _visit_feed(self, source: Source, state: PollState, asked: Callable[[], None]) -> Haul:
-        try:
-            return self._reader.visit(source, state, asked)
-        except Exception as error:
-            return Haul(source, poll_timing.failed(state, time.time(), explain(error)))
-
-    def _visit_articles(self, haul: Haul, links: list[str], _: Callable[[], None]) -> Haul:
-        return replace(haul, articles=fetch_articles(self._reader, haul.source, links))
-
-    def _visit_mailbox(self, junk: "JunkFilter", source: Source, state: PollState, _: Callable[[], None]) -> PollResult:
-        try:
-            from alertd.polling.mailboxes import MailboxVisit
-
-            return MailboxVisit(self._workspace, self._intake, junk, source, state).run()
-        except Exception as error:  # not even its failure could be stored
-            self._agenda.hold_back([source.id])
-            return PollResult(source, error=explain(error))
+def _next_read(poll: Poll) -> Task[Poll]:
+    return Task(poll.kind.service(poll.source), poll.read)
 
 
-def _gather(sweep: Sweep[Outcome]) -> list[Outcome]:
-    """About a transaction's worth."""
-    outcomes: list[Outcome] = []
+def _with_articles(poll: Poll, links: list[str], _: Callable[[bool], None]) -> Poll:
+    poll.articles = fetch_articles(poll, links)
+    return poll
+
+
+def _gather(sweep: Sweep[Poll]) -> list[Poll]:
+    """Takes about a transaction's worth of readings."""
+    polls: list[Poll] = []
     size, end = 0, time.monotonic() + LINGER_SECONDS
-    while size < BATCH_SIZE and not sweep.finished and (outcome := sweep.take(end - time.monotonic())):
-        outcomes.append(outcome)
-        size += max(1, len(outcome.entries)) if isinstance(outcome, Haul) else 1
-    return outcomes
+    while size < BATCH_SIZE and not sweep.finished and (poll := sweep.take(end - time.monotonic())):
+        polls.append(poll)
+        size += max(1, len(poll.reading.entries))
+    return polls
 
 
 def _log(result: PollResult) -> None:

@@ -1,4 +1,4 @@
-"""Items that are handed in, not fetched. Each is identified by its URL, or else by its guid."""
+"""Turns items that are handed in into readings. Each is identified by its URL, or else by its guid."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,7 +8,8 @@ from alertd.base.errors import UsageError
 from alertd.deciding.intake import Intake
 from alertd.domain.decision import Decision
 from alertd.domain.item import Item
-from alertd.polling.admission import Admission, admit, sort_keyed
+from alertd.polling.admission import admit_readings
+from alertd.polling.kind import Reading
 from alertd.sources.links import clean_link
 from alertd.workspace.roster import Source
 from alertd.workspace.workspace import Workspace
@@ -17,24 +18,11 @@ _TEXT_FIELDS = ("url", "title", "text", "author", "language", "guid")
 
 
 def push(workspace: Workspace, intake: Intake, source: Source, items: Sequence[Item]) -> list[Decision]:
-    return push_checked(workspace, intake, source, [checked(item) for item in items])[1]
-
-
-def push_checked(
-    workspace: Workspace, intake: Intake, source: Source, items: Sequence[Item]
-) -> tuple[int, list[Decision]]:
-    """The number of new items, and the decisions."""
-    new, decisions = 0, []
-    with intake.turn:
-        for distinct in _rounds(items):
-            admission = Admission(workspace.db, source, sort_keyed(workspace.db, source, distinct))
-            decisions += admit(intake, [admission])
-            new += len(admission.new)
-    return new, decisions
+    return admit_readings(workspace.db, intake, source, *as_readings([checked(item) for item in items]))[1]
 
 
 def checked(item: Item) -> Item:
-    """With its link cleaned as a feed's would be. Raises UsageError if it cannot be stored."""
+    """Returns the item with its link cleaned as a feed's would be. Raises UsageError if it cannot be stored."""
     if not isinstance(item, Item):
         raise UsageError(f"expected an alertd.Item, not {type(item).__name__}")
     for name in _TEXT_FIELDS:
@@ -50,8 +38,8 @@ def checked(item: Item) -> Item:
     return item if url == item.url else replace(item, url=url)
 
 
-def _rounds(items: Sequence[Item]) -> list[dict[str, Item]]:
-    """A second version of an item waits for the next round, so that the size of a batch never changes a result."""
+def as_readings(items: Sequence[Item]) -> list[Reading]:
+    """Keys checked items. A second version waits for the next reading, so a batch's size never changes a result."""
     rounds: list[dict[str, Item]] = []
     latest: dict[str, int] = {}
     for item in items:
@@ -62,4 +50,4 @@ def _rounds(items: Sequence[Item]) -> list[dict[str, Item]]:
         if number == len(rounds):
             rounds.append({})
         rounds[number][key] = item
-    return rounds
+    return [Reading(entries) for entries in rounds]

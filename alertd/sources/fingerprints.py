@@ -1,7 +1,7 @@
 """The few bytes by which an item is recognised, long after its text is gone."""
 
 import re
-from hashlib import blake2b
+from hashlib import blake2b, sha256
 from string import ascii_letters
 from struct import pack
 from typing import NamedTuple
@@ -40,6 +40,11 @@ def marks_of(item: Item) -> Fingerprints:
 def hashed(text: str) -> int:
     digest = blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest()
     return int.from_bytes(digest, signed=True) if text else 0
+
+
+def digest(body: bytes) -> str:
+    """Returns a hash by which a whole document is known to be unchanged."""
+    return sha256(body).hexdigest()[:32]
 
 
 def likeness(one: Fingerprints, other: Fingerprints) -> float:

@@ -53,6 +53,16 @@ def clean_link(url: str, feed_url: str = "") -> str:
     return _untracked(parts.scheme + url[len(parts.scheme) :], secrets).replace(" ", "%20")
 
 
+def page_link(href: str, page_url: str) -> str:
+    """Cleans a link on a page, where `?id=2` and `#part` lead to that very page rather than to its folder."""
+    href, page = href.strip(), urlsplit(page_url)
+    name = page.path.rpartition("/")[2]
+    if href.startswith(("?", "#")) and not _TOKEN.search(name):
+        query = f"?{page.query}" if page.query and href[0] == "#" and not _TOKEN.search(page.query) else ""
+        href = "" if href == "#" else f"./{name}{query}{href}"
+    return clean_link(href, page_url)
+
+
 @lru_cache(maxsize=16)
 def _apart_from_secrets(feed_url: str) -> tuple[str, frozenset[str]]:
     """The feed's folder, as far as no name in it looks like a token; and its parameters that are named as secrets."""

@@ -36,15 +36,25 @@ def parse_html(html: str) -> LexborHTMLParser:
     slashes = _FORMATTING_TAG.findall(html) if MAX_UNCLOSED < tags <= MAX_TAGS else []
     if tags > MAX_TAGS or slashes.count("") - slashes.count("/") > MAX_UNCLOSED:
         html = _NESTING_TAG.sub(lambda tag: "<wbr" if tag["inline"] else "<br", html)
+    return parse_page(html)
+
+
+def parse_page(html: str) -> LexborHTMLParser:
+    """Parses HTML with its whole structure, however deep. Call it only where a job's time is limited."""
     return LexborHTMLParser(html)
 
 
 def visible_text(html: str) -> str:
-    """One line per paragraph, without scripts, styles or hidden elements."""
-    pieces: list[str] = []
+    """Returns one line per paragraph, without scripts, styles or hidden elements."""
     body = parse_html(html).body
+    return "" if body is None else text_of(body)
+
+
+def text_of(element: LexborNode) -> str:
+    """Returns the visible text of one element of a parsed page."""
+    pieces: list[str] = []
     # A stack rather than recursion: real mail nests thousands deep.
-    pending: list[tuple[LexborNode | str, bool]] = [(body, False)] if body is not None else []
+    pending: list[tuple[LexborNode | str, bool]] = [(element, False)]
     while pending:
         node, preformatted = pending.pop()
         if isinstance(node, str):

@@ -3,7 +3,7 @@
 from flask import Blueprint, request
 
 from alertd.app.followed_sources import followed_sources
-from alertd.polling.mail_health import mailbox_warnings
+from alertd.polling.kinds import source_warnings
 from alertd.web.context import app, me, number, page
 from alertd.workspace.source_health import State, source_health
 
@@ -23,7 +23,7 @@ def health() -> str:
     return page(
         "sources",
         sources=found[start:end],
-        warnings=mailbox_warnings(app(), [one.source for one in found[start:end]]),
+        warnings=source_warnings(app(), [one.source for one in found[start:end]]),
         others=sorted((one.name for one in app().roster.sources_of(me()) if one.id not in ids), key=str.casefold),
         total=len(found),
         next_start=end if end < len(found) else None,

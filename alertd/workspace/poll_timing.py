@@ -2,20 +2,22 @@
 
 import math
 
+from alertd.sources.fingerprints import hashed
 from alertd.store.source_privacy import address_of
 from alertd.store.sources import PollState
 from alertd.workspace.roster import Source
 
 HOUR = 3600
 MAX_BACK_OFF = 4 * HOUR
-MAX_FRESH = 24 * HOUR  # the most that max-age or ttl can ask for
 MAX_REST = 48 * HOUR  # the most that Retry-After can ask for
 CLOCK_SLACK = 5
 
 
 def current(source: Source, stored: PollState | None) -> PollState:
-    """A source with another address starts afresh, though it still knows the items that it has seen."""
+    """Starts a source with another address or other selectors afresh. It still knows the items that it has seen."""
     address = address_of(source.settings) or 0
+    if select := source.settings.select:
+        address = hashed(f"{address} {select}")
     return stored if stored and stored.address == address else PollState(address)
 
 
@@ -27,7 +29,7 @@ def next_poll(source: Source, state: PollState, now: float) -> float:
         return max(now, rest_until)
     every = source.settings.every.total_seconds()
     if state.failing_since is None:
-        wait = max(every, min(state.fresh_for, MAX_FRESH))
+        wait = max(every, state.fresh_for)
     else:
         # A feed that is always cut off fails at each poll, yet brings items, which a longer wait could miss.
         failing_for = state.last_poll - max(state.failing_since, state.last_new or 0)

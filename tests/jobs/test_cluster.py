@@ -107,7 +107,7 @@ def test_workers_give_each_text_the_vector_that_it_gets_locally(team, follow, mo
 
 
 def test_a_services_gap_holds_across_workers(team, server, follow, monkeypatch):
-    monkeypatch.setitem(pacing.PACES, pacing.service_of(server.origin), pacing.Pace(1, 0.2))
+    monkeypatch.setitem(pacing.PACES, pacing.service_of(server.origin).name, pacing.Pace(1, 0.2))
     follow(top=team.toml, **{f"s{n}": server.serve(f"/{n}", feed(n)) for n in range(4)}).poll_all()
     assert [later.at - earlier.at >= 0.2 for earlier, later in pairwise(server.requests)] == [True] * 3
 

@@ -1,7 +1,7 @@
 from contextlib import closing
 
 from alertd.app.sign_in import sign_in_link
-from alertd.polling.mail_health import mailbox_warnings
+from alertd.polling.kinds import source_warnings
 from alertd.sources.mail import folder, large
 from alertd.web.server import WebServer
 from tests.support.dovecot import letter
@@ -11,7 +11,7 @@ from tests.support.site import Visitor
 
 
 def warnings(app):
-    [found] = mailbox_warnings(app, list(app.roster.sources.values())).values()
+    [found] = source_warnings(app, list(app.roster.sources.values())).values()
     return found
 
 

@@ -3,9 +3,8 @@
 from email.utils import formatdate
 
 from alertd.base.errors import SourceError
-from alertd.polling import mailboxes
-from alertd.polling.probe import probe
 from alertd.sources.mail import mailbox as pages
+from alertd.sources.mail.mailbox import fetch_mail
 from tests.support.dovecot import dovecot, letter, mailbox  # noqa: F401
 
 # ruff: noqa: F811
@@ -18,11 +17,11 @@ def test_the_first_poll_lasts_until_the_last_page_even_across_a_failure(mailbox,
     def first_page_only(settings, cursor, split):
         if cursor:
             raise SourceError("the line dropped")
-        return pages.fetch_mail(settings, cursor, split=split)
+        return fetch_mail(settings, cursor, split=split)
 
     reader = follow(inbox=mailbox.keys())
     with monkeypatch.context() as patch:
-        patch.setattr(mailboxes, "fetch_mail", first_page_only)
+        patch.setattr(pages, "fetch_mail", first_page_only)
         assert (reader.poll().new, reader.health.error) == (2, "the line dropped")
     assert (reader.poll().new, reader.alerts, reader.health.state) == (4, ["Gold today"], "ok")
     mailbox.add(letter("Gold, long in the post", Date=formatdate(1e9)))
@@ -36,7 +35,7 @@ def test_mail_that_is_met_again_in_another_folder_is_not_new(mailbox, follow):
     assert follow(inbox=mailbox.keys()).due() == ["inbox"]
     moved = follow(inbox=mailbox.keys("Archive"))
     assert (moved.due(), moved.due(), moved.alerts) == (["inbox"], [], ["Gold one", "Gold two"])
-    assert probe(moved.app, moved.sources[0]) == "a mailbox with 2 mails"
+    assert moved.app.poller.probe(moved.sources[0]) == "a mailbox with 2 mails"
 
 
 def test_a_wrong_password_fails_its_own_source_alone(mailbox, follow, caplog):

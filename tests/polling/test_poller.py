@@ -9,8 +9,7 @@ import pytest
 from alertd.base.errors import SourceError, StorageError
 from alertd.jobs import functions
 from alertd.polling import pacing
-from alertd.polling.pacing import Pace, pace_of, service_of
-from alertd.polling.probe import probe
+from alertd.polling.pacing import Pace, service_of
 from alertd.store import items
 from alertd.store import sources as polls
 from tests.support.feed_reader import config_text
@@ -176,25 +175,31 @@ def test_stopping_ends_a_poll_without_blaming_its_sources(server, follow):
 
 
 def test_requests_to_one_service_keep_their_gap(server, follow, monkeypatch):
-    monkeypatch.setitem(pacing.PACES, service_of(server.origin), Pace(1, 0.2))
+    monkeypatch.setitem(pacing.PACES, service_of(server.origin).name, Pace(1, 0.2))
     follow(**{f"s{n}": server.serve(f"/{n}", ONE) for n in range(3)}).poll_all()
     first, second, third = (request.at for request in server.requests)
     assert min(second - first, third - second) >= 0.2
 
 
 def test_subdomains_are_one_service_and_loopback_is_not_paced():
-    assert service_of("https://old.reddit.com/r/a.rss") == service_of("http://www.reddit.com:80/") == "reddit.com"
+    assert (
+        service_of("https://old.reddit.com/r/a.rss").name
+        == service_of("http://www.reddit.com:80/").name
+        == "reddit.com"
+    )
+    assert service_of("https://a.nhs.uk/") != service_of("https://b.nhs.uk/")
+    assert service_of("https://a.blogspot.com/") == service_of("https://b.blogspot.com/")
     assert service_of("https://feeds.bbc.co.uk/") != service_of("https://www.guardian.co.uk/")
-    assert pace_of(service_of("https://rss.arxiv.org/rss/cs")) == Pace(1, 3)
-    assert [pace_of(service_of(f"http://{host}:81/")) for host in ("127.0.0.1", "[::1]", "localhost")] == [None] * 3
+    assert service_of("https://rss.arxiv.org/rss/cs").pace == Pace(1, 3)
+    assert [service_of(f"http://{host}:81/").pace for host in ("127.0.0.1", "[::1]", "localhost")] == [None] * 3
 
 
 def test_probing_says_what_is_there_and_stores_nothing(server, follow):
     reader = follow(news=server.serve("/feed", TWO), broken=server.url("/none"))
     news, broken = reader.sources
-    assert probe(reader.app, news) == "the feed 'Test feed' with 2 items"
+    assert reader.app.poller.probe(news) == "the feed 'Test feed' with 2 items"
     with pytest.raises(SourceError, match="404 Not Found"):
-        probe(reader.app, broken)
+        reader.app.poller.probe(broken)
     assert (reader.items, reader.health.state) == ([], "waiting")
 
 

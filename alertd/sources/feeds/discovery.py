@@ -8,10 +8,9 @@ from selectolax.lexbor import LexborNode
 
 from alertd.base.decoding import decode
 from alertd.base.errors import SourceError
-from alertd.sources.feeds.feed import MAX_FEED_BYTES
+from alertd.sources.feeds.feed import ACCEPT, MAX_FEED_BYTES
 from alertd.sources.feeds.parsing import parse_feed
 from alertd.sources.http import client
-from alertd.sources.http.caching import ACCEPT
 from alertd.sources.links import clean_link
 from alertd.text.html import parse_html
 

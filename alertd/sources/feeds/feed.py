@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 from alertd.domain.item import Item
 from alertd.sources.fingerprints import Fingerprints
 
+ACCEPT = "application/rss+xml, application/atom+xml, application/feed+json, application/xml;q=0.9, */*;q=0.5"
+MAX_TAGS = 500
 MAX_FEED_BYTES = 32 << 20
 MAX_ENTRIES = 50_000
-TOO_MANY_ENTRIES = f"the feed has more than the limit of {MAX_ENTRIES:,} entries"
+TOO_MANY_ENTRIES = f"the document has more than the limit of {MAX_ENTRIES:,} entries"
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,15 +15,22 @@ from alertd.text.html import visible_text
 Fields = dict[str, Any]
 
 
-def read_json_feed(body: bytes) -> Feed:
+def load_json(text: str) -> Any:
+    """Returns the value of a JSON document, or raises SourceError."""
+    if text.lstrip().startswith("<"):
+        raise SourceError("got a web page or XML, not JSON; it may be a login page")
     try:
-        feed = json.loads(decode(body), strict=False)
+        return json.loads(text, strict=False)
     except json.JSONDecodeError as error:
         raise SourceError(f"the JSON is malformed or cut off at line {error.lineno}, column {error.colno}") from None
     except (ValueError, RecursionError):
         raise SourceError("the JSON is nested too deeply or has too long a number") from None
+
+
+def read_json_feed(body: bytes) -> Feed:
+    feed = load_json(decode(body))
     if not isinstance(feed, dict) or not isinstance(feed.get("items"), list):
-        raise SourceError('got JSON that is not a JSON Feed: it has no list of "items"')
+        raise SourceError('got JSON that is not a JSON Feed: it has no list of "items"; try type = "json"')
     if len(feed["items"]) > MAX_ENTRIES:
         raise SourceError(TOO_MANY_ENTRIES)
     items = [_item(entry, feed) for entry in _objects(feed["items"])]

@@ -16,19 +16,19 @@ GZIP_MAGIC = b"\x1f\x8b"
 
 
 def parse_feed(body: bytes, url: str = "", content_type: str = "") -> Feed:
-    """`url` is where it came from, for relative links. Raises SourceError if it is no feed."""
-    if body.startswith(GZIP_MAGIC):
-        body = _unpacked(body)
-    if len(body) > MAX_FEED_BYTES:
-        raise SourceError(f"the feed is larger than the limit of {MAX_FEED_BYTES >> 20} MB")
-    if not body.strip():
-        raise SourceError("got an empty body, not a feed")
+    """Reads RSS, Atom or JSON Feed, with links relative to `url`. Raises SourceError if it is no feed."""
+    body = unpacked(body)
     if opening(body).startswith(("{", "[")):
         feed = read_json_feed(body)
     else:
         from alertd.sources.feeds.xml_feed import read_xml_feed
 
         feed = read_xml_feed(body, content_type)
+    return with_fingerprints(feed, url)
+
+
+def with_fingerprints(feed: Feed, url: str) -> Feed:
+    """Cleans the items' links, drops the empty items, and takes the fingerprints of the rest."""
     items, marks = [], []
     for item in feed.items:
         link = clean_link(item.url, url or feed.home)
@@ -45,8 +45,15 @@ def opening(body: bytes, size: int = 4096) -> str:
     return decode(body[:size]).lstrip()
 
 
-def _unpacked(body: bytes) -> bytes:
+def unpacked(body: bytes) -> bytes:
+    """Returns the document within a gzip file, or the body itself. Raises SourceError if it is empty or too large."""
     try:
-        return gzip.GzipFile(fileobj=BytesIO(body)).read(MAX_FEED_BYTES + 1)
+        if body.startswith(GZIP_MAGIC):
+            body = gzip.GzipFile(fileobj=BytesIO(body)).read(MAX_FEED_BYTES + 1)
     except (OSError, EOFError, zlib.error):
-        raise SourceError("the feed is a damaged gzip file") from None
+        raise SourceError("the document is a damaged gzip file") from None
+    if len(body) > MAX_FEED_BYTES:
+        raise SourceError(f"the document is larger than the limit of {MAX_FEED_BYTES >> 20} MB")
+    if not body.strip():
+        raise SourceError("got an empty body")
+    return body

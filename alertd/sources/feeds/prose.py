@@ -12,6 +12,7 @@ _MARKUP = re.compile(r"</[a-z][\w:-]*\s*>|<(?:br|hr|p|li|div)\s*/?>|<[a-z]\w*\s+
 _REFERENCE = re.compile(r"&#?\w{1,32};")
 _MAX_NESTING = 4
 _MAX_TITLE = 10_000
+_OPENING = 200
 
 
 def plain_text(text: str) -> str:
@@ -30,6 +31,12 @@ def guessed_title(text: str) -> str:
     for _ in range(min(text.count("</"), _MAX_NESTING)):
         text = _INLINE_PAIR.sub(r"\2", text)
     return " ".join(_unescaped(text).split())
+
+
+def opening_words(text: str) -> str:
+    """Makes a title for an item that has none, from its first line."""
+    line = text.partition("\n")[0]
+    return line if len(line) <= _OPENING else line[:_OPENING].rsplit(" ", 1)[0] + "…"
 
 
 def _unescaped(text: str) -> str:

@@ -8,9 +8,10 @@ from xml.sax.expatreader import ExpatParser
 import feedparser
 from feedparser.api import StrictFeedParser
 
+from alertd.sources.feeds.feed import MAX_TAGS
+
 Fields = dict[str, Any]
 
-MAX_TAGS = 500
 # The many ways in which feedparser trips on broken markup.
 _TRIPS = (SAXException, AssertionError, AttributeError, LookupError, TypeError, ValueError)
 

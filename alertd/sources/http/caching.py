@@ -2,31 +2,18 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
-from hashlib import sha256
 from typing import Any
 
 from alertd.sources.dates import read_date
+from alertd.sources.fingerprints import digest
 from alertd.sources.http.client import Response
 
-Cursor = dict[str, Any]  # etag, modified, digest, ttl, and whole_at: when the body last came
+Cursor = dict[str, Any]  # etag, modified, digest, and whole_at: when the body last came
 
-ACCEPT = "application/rss+xml, application/atom+xml, application/feed+json, application/xml;q=0.9, */*;q=0.5"
 TRUST_SECONDS = 86400  # a server's "not modified" is checked this often, since some say it for ever
 _CLOCK_ERROR = 60
+_AGE = re.compile(r'\s*"?(\d{1,12})', re.A)
 _MAX_AGE = re.compile(r'(?<![\w-])max-age\s*=\s*"?(\d{1,12})', re.I | re.A)
-
-
-@dataclass(frozen=True, slots=True)
-class Fetched:
-    cursor: Cursor
-    body: str | None = None  # in base64; None if it is as it was
-    url: str = ""  # after redirects
-    content_type: str = ""
-    max_age: float = 0
-    status: int = 200
-    refusal: str | None = None
-    retry_after: float = 0
 
 
 def conditions(cursor: Cursor, now: float) -> dict[str, str]:
@@ -38,7 +25,7 @@ def conditions(cursor: Cursor, now: float) -> dict[str, str]:
 
 def next_cursor(cursor: Cursor, response: Response, now: float) -> Cursor:
     if response.ok:
-        cursor = {"digest": digest(response.body), "whole_at": now, "ttl": cursor.get("ttl", 0)}
+        cursor = {"digest": digest(response.body), "whole_at": now}
     headers = response.headers
     etag, modified = (
         headers.get(name, cursor.get(key)) for name, key in (("etag", "etag"), ("last-modified", "modified"))
@@ -49,14 +36,13 @@ def next_cursor(cursor: Cursor, response: Response, now: float) -> Cursor:
     return cursor | {"etag": etag, "modified": modified if believable else None}
 
 
-def digest(body: bytes) -> str:
-    return sha256(body).hexdigest()[:32]
-
-
-def max_age(headers: Mapping[str, str]) -> float:
-    control = headers.get("cache-control", "")
+def fresh_for(headers: Mapping[str, str]) -> float:
+    """Returns the seconds that are left of `max-age`, less the time that the answer has lain in a cache."""
+    control, age = headers.get("cache-control", ""), _AGE.match(headers.get("age", ""))
     found = _MAX_AGE.search(control)
-    return int(found[1]) if found and not re.search("no-cache|no-store", control, re.I) else 0
+    if not found or re.search("no-cache|no-store", control, re.I):
+        return 0
+    return max(0, int(found[1]) - (int(age[1]) if age else 0))
 
 
 def retry_after(headers: Mapping[str, str], now: float) -> float:

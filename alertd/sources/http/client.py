@@ -38,7 +38,8 @@ class Request:
     max_bytes: int
     home: str = field(repr=False)  # the address in the config: its host may be private, and gets the credentials
     headers: Mapping[str, str] = field(default_factory=dict)
-    authorization: str = field(default="", repr=False)
+    home_headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    public_only: bool = False
     ca_file: str | None = None
     seconds: float = DEADLINE_SECONDS
 
@@ -90,10 +91,10 @@ def _exchange(request: Request, parts: SplitResult, deadline: "_Deadline") -> Re
     home = urlsplit(request.home)
     headers = {"User-Agent": USER_AGENT, "Accept-Encoding": "gzip, deflate", **request.headers}
     headers["Host"] = (f"[{host}]" if ":" in host else host) + ("" if port == _PORTS[parts.scheme] else f":{port}")
-    if _is_home(parts, home) and (authorization := request.authorization or _login(home)):
-        headers["Authorization"] = authorization
+    if _is_home(parts, home):
+        headers |= ({"Authorization": _login(home)} if home.username else {}) | dict(request.home_headers)
     target = quote((parts.path or "/") + (parts.query and f"?{parts.query}"), _URL_SIGNS)
-    addresses = addresses_of(host, (home.hostname or "").encode("idna").decode())
+    addresses = addresses_of(host, "" if request.public_only else (home.hostname or "").encode("idna").decode())
     with closing(HTTPConnection(host, port, timeout=request.seconds)) as connection:
         connection.response_class = _FinalResponse
         connection.sock = deadline.connect(addresses, port)

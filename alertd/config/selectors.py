@@ -1,0 +1,98 @@
+"""Describes `select`, which says where the items are in a page or a JSON document, and checks its selectors.
+
+The selectors' libraries are imported only for a config that has a selector.
+"""
+
+from typing import Annotated, Any, Generic, Self, TypeVar
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
+
+MAX_SELECTOR = 2000
+
+S = TypeVar("S")
+
+
+def _css(selector: str) -> str:
+    from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+
+    try:
+        LexborHTMLParser("").css(_bounded(selector))
+    except SelectolaxError:
+        raise ValueError(f'{selector!r} is not a CSS selector, such as "ul.news li"') from None
+    return selector
+
+
+def _jmespath(selector: str) -> str:
+    import jmespath
+
+    try:
+        _check_calls(jmespath.compile(_bounded(selector)).parsed)
+    except jmespath.exceptions.ParseError as error:
+        place = f"it cannot be read from column {error.lex_position + 1} on"
+        raise ValueError(f'{selector!r} is not a JMESPath expression, such as "data.items": {place}') from None
+    except RecursionError:
+        raise ValueError("the expression is nested too deeply") from None
+    return selector
+
+
+def _check_calls(node: Any) -> None:
+    """Refuses a wrong call of a function, which JMESPath itself notices only when data reaches it."""
+    from jmespath.functions import Functions
+
+    if node["type"] == "function_expression":
+        name, given = node["value"], len(node["children"])
+        if name not in Functions.FUNCTION_TABLE:
+            raise ValueError(f"JMESPath has no function {name}()")
+        signature = Functions.FUNCTION_TABLE[name]["signature"]
+        if given < len(signature) or (given > len(signature) and not signature[-1].get("variadic")):
+            raise ValueError(f"JMESPath's {name}() takes {len(signature)} arguments, not {given}")
+    for child in node["children"]:
+        if isinstance(child, dict):
+            _check_calls(child)
+
+
+def _bounded(selector: str) -> str:
+    if not selector.strip() or len(selector) > MAX_SELECTOR:
+        raise ValueError(f"a selector has 1 to {MAX_SELECTOR:,} characters")
+    return selector
+
+
+class Select(BaseModel, Generic[S]):
+    """`item` finds the items, and each of the others finds a part within an item."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+    item: S
+    id: S | None = None
+    title: S | None = None
+    link: S | None = None
+    text: S | None = None
+    date: S | None = None
+    author: S | None = None
+    tags: S | None = None
+    language: S | None = None
+
+    @property
+    def given(self) -> dict[str, S]:
+        return {name: selector for name, selector in self if selector is not None}
+
+
+class PageSelect(Select[Annotated[str, AfterValidator(_css)]]):
+    pass
+
+
+class JsonSelect(Select[Annotated[str, AfterValidator(_jmespath)]]):
+    @model_validator(mode="after")
+    def _identifies(self) -> Self:
+        if not (self.id or self.link):
+            raise ValueError("an item needs an id or a link to be known by; select at least one of them")
+        return self
+
+
+def parse_select(value: Any, type: str | None) -> dict[str, str]:
+    """Checks the table against the source's type, and returns its selectors by name."""
+    if type not in ("page", "json"):
+        raise ValueError('select needs type = "page" or type = "json"')
+    if not isinstance(value, dict):
+        raise ValueError('expected a table of selectors, such as { item = "..." }')
+    return (PageSelect if type == "page" else JsonSelect).model_validate(value).given

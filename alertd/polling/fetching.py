@@ -1,0 +1,66 @@
+"""Requests an address on behalf of a source, here or on a worker."""
+
+from base64 import b64decode
+from dataclasses import dataclass, field
+from urllib.parse import unquote, urlsplit
+
+from alertd.base.errors import RefusedError
+from alertd.config.model import DocumentSettings
+from alertd.jobs.functions import Json
+from alertd.sources.feeds.feed import ACCEPT, MAX_FEED_BYTES
+from alertd.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """Holds a server's answer."""
+
+    packed: str = field(repr=False)  # The body is in base64, as jobs take it.
+    url: str = field(default="", repr=False)  # Redirects have been followed.
+    content_type: str = ""
+    validators: Json = field(default_factory=dict)  # Pass them to the next request for this address.
+    changed: bool = True  # If it is as the validators knew it, the body is left out.
+    fresh_for: float = 0
+
+    @property
+    def body(self) -> bytes:
+        return b64decode(self.packed)
+
+
+def fetch(
+    workspace: Workspace,
+    settings: DocumentSettings,
+    url: str,
+    validators: Json | None = None,
+    max_bytes: int = MAX_FEED_BYTES,
+    accept: str = ACCEPT,
+) -> Document:
+    """Returns the document, or raises SourceError: a RefusedError if the server answered with an error status."""
+    home = "" if settings.kind == "file" else settings.url or ""
+    request: Json = {"url": url, "max_bytes": max_bytes, "home": home, "headers": {"Accept": accept}}
+    request["public_only"] = settings.public_only
+    private = _private_parts(settings)
+    # Secrets and the ca_file stay on this machine, so a request that needs one never goes to a worker.
+    runner = workspace.jobs.local if private or urlsplit(home).username else workspace.jobs
+    answer = runner.run("fetch", {"request": request | private, "cursor": validators or {}})
+    if "refusal" in answer:
+        raise RefusedError(answer["refusal"], answer["status"], answer["url"], answer["retry_after"])
+    return Document(**answer)
+
+
+def _private_parts(settings: DocumentSettings) -> Json:
+    headers = _authorization(settings) | {name: secret.reveal() for name, secret in settings.headers.items()}
+    parts = {"ca_file": settings.ca_file and str(settings.ca_file), "home_headers": headers}
+    return {name: value for name, value in parts.items() if value}
+
+
+def _authorization(settings: DocumentSettings) -> dict[str, str]:
+    """Returns the header for the source's login, unless the address itself holds the whole login."""
+    from alertd.sources.http.client import basic_authorization
+
+    if settings.token:
+        return {"Authorization": f"Bearer {settings.token.reveal()}"}
+    if settings.password:
+        username = settings.username or unquote(urlsplit(settings.url or "").username or "")
+        return {"Authorization": basic_authorization(username, settings.password.reveal())}
+    return {}
