@@ -8,6 +8,7 @@ from contextlib import suppress
 class Relay:
     def __init__(self, port):
         self.to_server = self.to_client = lambda data: data
+        self.refuse = lambda command: None  # gives an answer, such as b"NO Sorry", in the server's place
         self.sent = bytearray()
         self.received = 0
         self._port, self._sockets, self._frozen = port, [], set()
@@ -46,6 +47,9 @@ class Relay:
                     continue
                 if outward:
                     self.sent += data
+                    if answer := self.refuse(data):
+                        source.sendall(b"%s %s\r\n" % (data.split()[0], answer))
+                        continue
                 else:
                     self.received += len(data)
                 target.sendall(self.to_server(data) if outward else self.to_client(data))

@@ -1,13 +1,14 @@
 """A connection to an IMAP server: verified, logged in, and bounded in time."""
 
 import imaplib
-import re
 import socket
 import ssl
 import threading
+from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from os.path import commonprefix
 from typing import Self
 from urllib.parse import unquote, urlsplit
 
@@ -16,14 +17,13 @@ from imapclient import IMAPClient
 from alertd.base.errors import ConfigError, SourceError
 from alertd.base.tls import verifying_context
 from alertd.config.model import Remote, Security
+from alertd.sources.mail import refusals
+from alertd.sources.mail.refusals import LoginRefusedError, ServerBusyError
 
 SILENCE_SECONDS = 30.0
 DEADLINE_SECONDS = 300.0
 MAX_RESPONSE_BYTES = 64_000_000  # far more than is ever asked for in one piece
-
-
-class LoginRefusedError(SourceError):
-    """Trying again soon may lock the account."""
+_TELLING_LENGTH = 12  # characters by which a secret's beginning is known
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,11 +129,15 @@ def connect(settings: Remote, line: Line | None = None) -> Iterator[IMAPClient]:
                 raise SourceError(f'{address.host} offers no STARTTLS; use imaps://, or set security = "none"')
             client.starttls(context)
         _log_in(client, address, secret, is_token=settings.token is not None)
+        _introduce(client)
         yield client
         with suppress(OSError, imaplib.IMAP4.error):
             client.logout()
     except (OSError, UnicodeError, imaplib.IMAP4.error) as error:
-        raise SourceError(_explained(error, address, line).replace(secret, "…")) from None
+        message = _without_secret(_explained(error, address, line), address, secret)
+        if refusals.is_throttled(error):
+            raise ServerBusyError(message, refusals.suggested_wait(error)) from None
+        raise SourceError(message) from None
     finally:
         if client:
             with suppress(OSError):
@@ -160,19 +164,44 @@ def _log_in(client: IMAPClient, address: Address, secret: str, is_token: bool) -
     try:
         if is_token:
             # A refusal comes as a challenge, which wants an empty answer.
-            answers = iter([f"user={address.user}\1auth=Bearer {secret}\1\1".encode()])
+            answers = iter([_bearer(address, secret)])
             client.sasl_login("XOAUTH2", lambda _: next(answers, b""))
         elif plain:
             client.plain_login(address.user, secret)
         else:
             client.login(address.user, secret)
     except imaplib.IMAP4.error as error:
-        # The server's own words are left out, since they may repeat the secret.
-        dropped = any(isinstance(cause, imaplib.IMAP4.abort) for cause in (error, error.__context__))
-        if dropped or re.search(r"\[(?:UNAVAILABLE|LIMIT|INUSE)\]", str(error)):
-            raise SourceError(f"{address.host} cannot take a login just now") from None
+        said = _without_secret(refusals.servers_words(error), address, secret)
+        if refusals.is_passing(error):
+            message = f"{address.host} cannot take a login just now: {said}"
+            raise ServerBusyError(message, refusals.suggested_wait(error)) from None
         what = "token" if is_token else "password"
-        raise LoginRefusedError(f"{address.host} refused the {what} of {address.user}") from None
+        raise LoginRefusedError(f"{address.host} refused the {what} of {address.user}: {said}") from None
+
+
+def _bearer(address: Address, token: str) -> bytes:
+    return f"user={address.user}\1auth=Bearer {token}\1\1".encode()
+
+
+def _introduce(client: IMAPClient) -> None:
+    """Sends ID (RFC 2971), without which NetEase opens no folder."""
+    try:
+        if client.has_capability("ID"):
+            client.id_({"name": "alertd", "version": "1"})
+    except imaplib.IMAP4.error as error:
+        if refusals.ends_session(error):
+            raise
+
+
+def _without_secret(message: str, address: Address, secret: str) -> str:
+    """Blanks the secret in each form in which a server may repeat it, even if the server has cut it short."""
+    encoded = [b64encode(sent).decode() for sent in (_bearer(address, secret), f"\0{address.user}\0{secret}".encode())]
+    quoted = secret.replace("\\", "\\\\").replace('"', '\\"')
+    for form in (*encoded, *(repr(text.encode())[2:-1] for text in (quoted, secret)), quoted, secret):
+        first, *others = message.split(form[:_TELLING_LENGTH])
+        ending = form[_TELLING_LENGTH:]
+        message = "…".join([first, *(text[len(commonprefix([ending, text])) :] for text in others)])  # noqa: RUF071
+    return refusals.shortened(message)
 
 
 def _explained(error: Exception, address: Address, line: Line) -> str:
@@ -187,4 +216,5 @@ def _explained(error: Exception, address: Address, line: Line) -> str:
         return f"{where} was silent for {SILENCE_SECONDS:g} s"
     if isinstance(error, OSError):
         return f"cannot reach {where}: {error.strerror or error}"
-    return f"{where} failed: {''.join(filter(str.isprintable, str(error)))}"
+    verb = "asks for a pause" if refusals.is_throttled(error) else "failed"
+    return f"{where} {verb}: {refusals.servers_words(error)}"

@@ -3,7 +3,7 @@
 import hashlib
 import imaplib
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
@@ -13,8 +13,10 @@ from alertd.base.errors import SourceError
 from alertd.config.values import did_you_mean
 from alertd.sources.mail.connection import Address
 from alertd.sources.mail.large import fetch_text_parts
+from alertd.sources.mail.refusals import ends_session, servers_words, shortened
 
 Cursor = dict[str, Any]
+_Facts = dict[bytes, Any]  # what a FETCH tells of one mail
 
 WHOLE_BYTES = 1_000_000  # of a larger mail, the attachments stay on the server
 CHUNK_BYTES = 2_000_000
@@ -32,6 +34,7 @@ class Mail(NamedTuple):
 class Folder:
     def __init__(self, client: IMAPClient, address: Address, name: str | None = None) -> None:
         self.name = name or address.folder
+        self.refusal = ""  # the server's words when it last refused a request
         self._client = client
         status = self._examine()
         self.size: int = status.get(b"EXISTS", 0)
@@ -66,28 +69,46 @@ class Folder:
     def newest_uids(self, count: int) -> list[int]:
         return sorted(self._client.search([f"{max(1, self.size - count + 1)}:*"])) if self.size else []
 
-    def mails(self, uids: Sequence[int]) -> Iterator[Mail]:
-        """In order, fetched a few at a time. A mail that the server does not hand over has no bytes."""
-        for start in range(0, len(uids), CHUNK_MAILS):
-            facts = self._client.fetch(uids[start : start + CHUNK_MAILS], ["RFC822.SIZE", "INTERNALDATE"])
-            sizes = {uid: facts[uid].get(b"RFC822.SIZE") or 0 for uid in sorted(facts)}
-            for chunk in _chunks(sizes):
-                bodies = self._bodies([uid for uid in chunk if sizes[uid] <= WHOLE_BYTES])
-                for uid in chunk:
-                    large = sizes[uid] > WHOLE_BYTES
-                    raw, cut = fetch_text_parts(self._client, uid) if large else (bodies.get(uid, b""), False)
-                    arrived = facts[uid].get(b"INTERNALDATE")
-                    yield Mail(uid, raw, arrived.astimezone(UTC) if arrived else None, cut)
+    def present(self, uids: Sequence[int]) -> set[int]:
+        """Tells which of these mails have not been deleted."""
+        return set(self._client.search(["UID", ",".join(map(str, uids))])) if uids else set()
 
-    def _bodies(self, uids: list[int]) -> dict[int, bytes]:
+    def mails(self, uids: Sequence[int], singly: bool = False) -> Iterator[Mail]:
+        """Gives a Mail for each UID, in order. One that the server does not hand over has no bytes."""
+        step = 1 if singly else CHUNK_MAILS
+        for start in range(0, len(uids), step):
+            for chunk in _chunks(self._fetch(uids[start : start + step], ["RFC822.SIZE", "INTERNALDATE"])):
+                bodies = self._fetch([uid for uid, facts in chunk.items() if _is_small(facts)], ["BODY.PEEK[]"])
+                for uid, facts in chunk.items():
+                    raw, cut = (next(bodies)[1].get(b"BODY[]"), False) if _is_small(facts) else self._text_parts(uid)
+                    arrived = facts.get(b"INTERNALDATE")
+                    yield Mail(uid, raw or b"", arrived.astimezone(UTC) if arrived else None, cut)
+
+    def _fetch(self, uids: Sequence[int], fields: list[str]) -> Iterator[tuple[int, _Facts]]:
+        """Answers for each UID, if only with nothing. One damaged mail fails a whole request, which is then halved."""
         try:
-            found = self._client.fetch(uids, ["BODY.PEEK[]"])
+            found = self._client.fetch(uids, fields)
         except imaplib.IMAP4.error as error:
-            if isinstance(error, imaplib.IMAP4.abort):
-                raise
-            # One damaged mail fails the whole request.
-            return {uid: raw for one in uids for uid, raw in self._bodies([one]).items()} if len(uids) > 1 else {}
-        return {uid: data.get(b"BODY[]") or b"" for uid, data in found.items()}
+            self._note(error)
+            found = {}
+            if half := len(uids) // 2:
+                yield from self._fetch(uids[:half], fields)
+                yield from self._fetch(uids[half:], fields)
+                return
+        yield from ((uid, found.get(uid, {})) for uid in uids)
+
+    def _text_parts(self, uid: int) -> tuple[bytes, bool]:
+        try:
+            return fetch_text_parts(self._client, uid)
+        except imaplib.IMAP4.error as error:
+            self._note(error)
+            return b"", False
+
+    def _note(self, refusal: Exception) -> None:
+        """Keeps the words of a refusal that concerns only what was asked for, and raises any other."""
+        if ends_session(refusal):
+            raise refusal
+        self.refusal = shortened(servers_words(refusal))
 
     def _examine(self) -> dict[bytes, Any]:
         try:
@@ -95,13 +116,14 @@ class Folder:
         except ValueError:
             raise SourceError(f"the server's account of the folder {self.name!r} cannot be understood") from None
         except imaplib.IMAP4.error as error:
-            if isinstance(error, imaplib.IMAP4.abort):
-                raise
+            self._note(error)
         folders = {str(name): (mark or b"/").decode() for _, mark, name in self._client.list_folders()}
+        if self.name in folders:
+            raise SourceError(f"the server does not open the folder {self.name!r}: {self.refusal}")
         alike = [name for name, mark in folders.items() if _loosely(name, mark) == _loosely(self.name, mark)]
         if len(alike) != 1:
             hint = did_you_mean(self.name, folders) or f"; it has {', '.join(map(repr, sorted(folders)[:12]))}"
-            raise SourceError(f"the mailbox has no folder {self.name!r}{hint}")
+            raise SourceError(f"the mailbox has no folder {self.name!r}{hint} (the server says: {self.refusal})")
         return dict(self._client.select_folder(alike[0], readonly=True))
 
 
@@ -110,14 +132,18 @@ def _loosely(name: str, separator: str) -> str:
     return unicodedata.normalize("NFC", name).casefold().replace(separator, "/").removeprefix("inbox/")
 
 
-def _chunks(sizes: dict[int, int]) -> Iterator[list[int]]:
-    chunk: list[int] = []
+def _is_small(facts: _Facts) -> bool:
+    return bool(0 < (facts.get(b"RFC822.SIZE") or 0) <= WHOLE_BYTES)
+
+
+def _chunks(mails: Iterable[tuple[int, _Facts]]) -> Iterator[dict[int, _Facts]]:
+    chunk: dict[int, _Facts] = {}
     total = 0
-    for uid, size in sizes.items():
-        chunk.append(uid)
-        total += size
+    for uid, facts in mails:
+        chunk[uid] = facts
+        total += facts.get(b"RFC822.SIZE") or CHUNK_BYTES
         if total >= CHUNK_BYTES:
             yield chunk
-            chunk, total = [], 0
+            chunk, total = {}, 0
     if chunk:
         yield chunk

@@ -6,22 +6,25 @@ from typing import Any
 from imapclient import IMAPClient
 
 from alertd.sources.mail import mime
+from alertd.sources.mail.refusals import ends_session
 
 MAX_TEXT_BYTES = 10_000_000
 MAX_PARTS = 200
 
 
 def fetch_text_parts(client: IMAPClient, uid: int) -> tuple[bytes, bool]:
-    """The mail with its attachments emptied, and whether a limit cut its text."""
+    """Gives the mail with its attachments emptied, and tells whether a limit cut its text."""
     copy = _Copy(client, uid)
     try:
-        structure = client.fetch([uid], ["BODYSTRUCTURE"]).get(uid, {}).get(b"BODYSTRUCTURE")
-        return (copy.part(structure, "") if structure else b""), copy.cut
-    except (imaplib.IMAP4.error, RecursionError) as error:
-        if isinstance(error, imaplib.IMAP4.abort):
+        if structure := client.fetch([uid], ["BODYSTRUCTURE"]).get(uid, {}).get(b"BODYSTRUCTURE"):
+            return copy.part(structure, ""), copy.cut
+    except (imaplib.IMAP4.error, RecursionError, LookupError, AttributeError, TypeError) as error:
+        if ends_session(error):
             raise
-        # The server could not describe it, so its beginning has to do.
-        return copy.section("HEADER") + copy.section("TEXT"), copy.cut
+    # The server could not describe it, so its beginning has to do.
+    copy = _Copy(client, uid)
+    head = copy.section("HEADER")
+    return head and head + copy.section("TEXT"), copy.cut
 
 
 class _Copy:

@@ -69,7 +69,7 @@ def test_a_server_that_takes_only_xoauth2_gets_a_fresh_token_for_each_connection
         for subject in ("First merger", "Second merger"):
             mailbox.add(letter(subject))
             assert alerts(app) == [subject]
-        assert failure(app.roster.source("inbox").settings) == f"127.0.0.1 refused the token of {mailbox.user}"
+        assert failure(app.roster.source("inbox").settings).startswith(f"127.0.0.1 refused the token of {mailbox.user}")
         assert "or a token for XOAUTH2" in failure(mailbox.settings())
 
 
