@@ -8,7 +8,10 @@ from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
 from alertd import Alertd
+from alertd.base.errors import SourceError
 from alertd.cli import main
+from alertd.deciding import sentence_models
+from alertd.jobs import embedding
 
 pytest_plugins = [f"tests.support.{name}" for name in ("dovecot", "feed_fixtures", "mail_fixtures", "newsroom")]
 
@@ -23,6 +26,34 @@ def public_data():
     if not (folder / "corpora").is_dir():
         pytest.skip("ALERTD_TEST_DATA does not name a folder of public test data")
     return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def words_alone():
+    """Takes the default sentence models away, since they are slow for a test. `default_model` gives them back."""
+    with pytest.MonkeyPatch.context() as patch:
+        shipped = sentence_models.DEFAULT_MODELS
+        patch.setattr(sentence_models, "DEFAULT_MODELS", {})
+        yield shipped
+
+
+@pytest.fixture(scope="session")
+def model(words_alone):
+    """The name of the default English model, which is in Hugging Face's cache by then."""
+    name = words_alone["en"]
+    try:
+        embedding.local_folder(name) or embedding.download(name)
+    except SourceError as error:
+        if os.environ.get("CI"):
+            raise
+        pytest.skip(str(error))
+    return name
+
+
+@pytest.fixture
+def default_model(model, words_alone, monkeypatch):
+    monkeypatch.setattr(sentence_models, "DEFAULT_MODELS", words_alone)
+    return model
 
 
 @pytest.fixture

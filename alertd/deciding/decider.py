@@ -1,14 +1,14 @@
 """Decides what each topic makes of each item."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from alertd.deciding.groups import Assessments, outranked
-from alertd.deciding.rules import Hit, Rules
+from alertd.deciding.groups import outranked
+from alertd.deciding.rules import Rules
 from alertd.deciding.sentences import Sentences, SentenceVectors
 from alertd.domain.decision import Assessment, Ruling
-from alertd.domain.item import StoredItem
+from alertd.domain.item import Item, StoredItem
 from alertd.query.rule import Rule
 from alertd.store import examples, sentence_vectors, tallies, votes
 from alertd.text.batch import Batch
@@ -29,14 +29,26 @@ class Decider:
         self._learner: Learner | None = None
         self._starting = threading.Lock()
 
+    def get_ready(self, source_id: int, arriving: Callable[[], Iterable[Item]]) -> None:
+        """Refits models and computes the arriving items' sentence vectors, so that `decide` need not."""
+        self.refit()
+        if self._learner and (model := self._learner.refitter.sentence_model_for(self._workspace.roster, source_id)):
+            self._sentences.compute(model, dict(enumerate(arriving())))
+
+    def refit(self) -> None:
+        """Fits every model whose votes, examples or topic have changed. Any thread may call it."""
+        if self._has_learned():
+            self._learning().refitter.refit(self._workspace.current_roster(), fetch=True)
+
     def decide(self, roster: Roster, batch: Batch) -> tuple[list[Ruling], Callable[[], None]]:
-        """The batch's decisions, and a write for the transaction that stores it. Called under the intake's turn."""
-        embeddings = self._sentences.model
-        news = {one.id: one.item for one in batch.stored if not (one.spam or one.backlog)}
-        sentences = self._sentences.compute(embeddings, news)
+        """Returns the batch's decisions, and a write for the transaction that stores it. It needs the intake's turn."""
         hits, always = self._rules.hits(roster, batch)
         assessments = {(row, topic.id): _HIT for topic, row in hits}
-        assessments |= self._learned(roster, batch, hits, sentences)
+        embeddings, sentences = "", SentenceVectors()
+        if self._has_learned() and not all(one.backlog for one in batch.stored):
+            self._learning().catch_up(roster, batch)
+            embeddings, sentences = self._sentence_vectors(roster, batch)
+            assessments |= self._learning().assess_batch(roster, batch, hits, sentences)
         for topic, row in always:
             assessments[row, topic.id] = _always(assessments.get((row, topic.id), _MISS))
         for key in outranked(roster, batch, assessments):
@@ -74,7 +86,9 @@ class Decider:
     def refresh(self, topic: Topic) -> None:
         """Fit the topic's model now if its votes or its query have changed. Safe on any thread."""
         if self._has_votes(topic):
-            self._learning().trainer.current(topic)
+            if topic.mode == "learn":
+                self._sentences.models.fetch(topic.language)
+            self._learning().refitter.fit(topic)
             self._learning().trainer.save()
 
     def learned_words(self, topic: Topic, count: int = 12) -> tuple[list[str], list[str]]:
@@ -89,14 +103,16 @@ class Decider:
         db = self._workspace.db
         return tallies.has_votes(db, topic.id) or examples.count(db, topic.id) > 0
 
-    def _learned(self, roster: Roster, batch: Batch, hits: list[Hit], sentences: SentenceVectors) -> Assessments:
-        if all(one.backlog for one in batch.stored):
-            return {}
-        if not self._learner and not votes.changed_since(self._workspace.db, 0):
-            return {}
-        learner = self._learning()
-        learner.catch_up(roster, batch)
-        return learner.juries.assess(roster.topics, batch, hits, sentences)
+    def _has_learned(self) -> bool:
+        return bool(self._learner or votes.changed_since(self._workspace.db, 0))
+
+    def _sentence_vectors(self, roster: Roster, batch: Batch) -> tuple[str, SentenceVectors]:
+        """Returns the sentence model, and its vectors for the items that a learned topic may see."""
+        source_ids, refitter = {one.source_id for one in batch.stored}, self._learning().refitter
+        models = {source_id: refitter.sentence_model_for(roster, source_id) for source_id in source_ids}
+        news = {one.id: one.item for one in batch.stored if models[one.source_id] and not (one.spam or one.backlog)}
+        model = max(models.values())
+        return model, self._sentences.compute(model, news)
 
     def _learning(self) -> "Learner":
         """SciPy is not loaded until some topic has a vote."""

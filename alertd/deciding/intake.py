@@ -62,6 +62,10 @@ class Intake:
 
         return Indexer(self._workspace.db)
 
+    def get_ready(self, source: Source, arriving: Callable[[], Iterable[Item]]) -> None:
+        """Does the slow part of deciding before the turn is taken. `arriving` gives the items that look new."""
+        self.decider.get_ready(source.id, arriving)
+
     def take(self, arrivals: Sequence[Arrival]) -> list[Decision]:
         """In one transaction."""
         return self.take_all([arrivals])

@@ -4,8 +4,11 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
+from alertd.deciding.groups import Assessments
+from alertd.deciding.refitting import Refitter
+from alertd.deciding.rules import Hit
 from alertd.deciding.scoring import BatchFeatures, ModelGroup, Scorer
-from alertd.deciding.sentences import Sentences
+from alertd.deciding.sentences import Sentences, SentenceVectors
 from alertd.deciding.streams import is_outgrown
 from alertd.deciding.trainer import Trainer
 from alertd.domain.decision import Assessment
@@ -13,7 +16,7 @@ from alertd.domain.item import StoredItem
 from alertd.learning.features import MOST_CHARACTERS
 from alertd.learning.model import fit_model
 from alertd.learning.reasons import Wording
-from alertd.store import items, samples, sentence_vectors, votes
+from alertd.store import items, samples, votes
 from alertd.text.batch import Batch
 from alertd.text.tokens import tokenize
 from alertd.workspace.roster import Roster, Topic
@@ -29,45 +32,56 @@ class Learner:
     def __init__(self, workspace: Workspace, sentences: Sentences) -> None:
         self._db, self._sentences = workspace.db, sentences
         self.trainer = Trainer(workspace, sentences)
-        self.juries = Scorer()
-        self._roster: Roster | None = None
-        self._embeddings = ""
-        self._revision = 0
+        self.refitter = Refitter(workspace, self.trainer, sentences.models)
+        self._scorer = Scorer()
         self._looked_at = 0.0
 
     def catch_up(self, roster: Roster, batch: Batch) -> None:
-        """Takes up new votes, whichever process cast them, and changed topics."""
-        embeddings = self._sentences.model
-        review_all = roster is not self._roster or embeddings != self._embeddings
-        changed = votes.changed_since(self._db, 0 if review_all else self._revision)
-        for topic_id in sorted({*changed, *self.juries.members} if review_all else changed):
-            topic = roster.topics.get(topic_id)
-            if topic and not topic.paused:
-                self.juries.put(topic_id, self.trainer.current(topic))
-            else:
-                self.juries.put(topic_id, None)
-                self.trainer.drop(topic_id)
-        self._roster, self._embeddings = roster, embeddings
-        self._revision = max([self._revision, *changed.values()])
+        """Brings every model up to date for a batch. It is called during the intake's turn, as `assess_batch` is."""
+        self.refitter.refit(roster, fetch=False)
+        self._take_changes()
         self._renew_oldest(roster, len(batch.stored))
+        self._take_changes()
+
+    def assess_batch(self, roster: Roster, batch: Batch, hits: list[Hit], sentences: SentenceVectors) -> Assessments:
+        """Returns the verdicts of all models. One that raises is left out, so that its topic's rule decides."""
+        try:
+            return self._scorer.assess(roster.topics, batch, hits, sentences)
+        except Exception:
+            assessments: Assessments = {}
+            for topic_id, fitted in list(self._scorer.members.items()):
+                alone = Scorer()
+                alone.put(topic_id, fitted)
+                try:
+                    assessments |= alone.assess(roster.topics, batch, hits, sentences)
+                except Exception as error:
+                    self._scorer.put(topic_id, None)
+                    self.refitter.report(roster.topics[topic_id], error, None)
+            return assessments
+
+    def _take_changes(self) -> None:
+        for topic_id, fitted in self.refitter.take_changes().items():
+            self._scorer.put(topic_id, fitted)
 
     def _renew_oldest(self, roster: Roster, arriving: int) -> None:
         """A model without new votes follows the stream too, at a pace that does not hold up the intake."""
         last_id, now = items.next_id(self._db) - 1, time.time()
         busy = last_id % _ITEMS_PER_RENEWAL + arriving >= _ITEMS_PER_RENEWAL
-        if not self.juries.members or not (busy or abs(now - self._looked_at) > _SECONDS_PER_RENEWAL):
+        if not self._scorer.members or not (busy or abs(now - self._looked_at) > _SECONDS_PER_RENEWAL):
             return
         self._looked_at = now
-        topic_id, oldest = min(self.juries.members.items(), key=lambda member: member[1].stored.origin.fitted_at)
+        topic_id, oldest = min(self._scorer.members.items(), key=lambda member: member[1].stored.origin.fitted_at)
         origin = oldest.stored.origin
         if (busy or now - origin.fitted_at > _DAY) and is_outgrown(origin, last_id, now):
-            self.juries.put(topic_id, self.trainer.current(roster.topics[topic_id], again=True))
+            self.refitter.fit(roster.topics[topic_id], again=True)
 
     def assess(self, topic: Topic, stored: Sequence[StoredItem], hit: Sequence[bool]) -> list[Assessment] | None:
         """None if the topic has no model."""
         if not (fitted := self.trainer.last(topic)):
             return None
-        sentences = sentence_vectors.get(self._db, fitted.encoding.embeddings, (one.id for one in stored))
+        model = fitted.encoding.embeddings
+        usable = model == self._sentences.models.usable(topic.language)
+        sentences = self._sentences.of_stored(model, {one.id: one.item for one in stored}) if usable else {}
         features = BatchFeatures(Batch(stored), topic.language, sentences)
         hits = [(topic, row) for row, is_hit in enumerate(hit) if is_hit]
         found = ModelGroup({topic.id: fitted}).assess({topic.id: topic}, features, hits, everything=True)

@@ -1,58 +1,80 @@
-"""Items' sentence vectors, for as long as the configured model works."""
+"""Provides the sentence vectors of items, and computes each of them only once."""
 
-import logging
-import time
+import threading
+from collections import OrderedDict
 from collections.abc import Mapping
 
 import numpy as np
 from numpy.typing import NDArray
 
 from alertd.base.errors import AlertdError
+from alertd.deciding.sentence_models import SentenceModels
 from alertd.domain.item import Item
 from alertd.store import sentence_vectors
 from alertd.workspace.workspace import Workspace
 
-log = logging.getLogger(__name__)
-
 SentenceVectors = dict[int, NDArray[np.float16]]  # by item id
 
-RETRY_SECONDS = 3600
-_MOST_CHARACTERS = 1000
+_MOST_CHARACTERS = 400
+_REMEMBERED = 10_000  # This is above the items of one turn of the intake.
 
 
 class Sentences:
+    """Any thread may call it."""
+
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._failed_at: dict[str, float] = {}
-
-    @property
-    def model(self) -> str:
-        """Empty if none is configured, or it has lately failed."""
-        name = self._workspace.roster.settings.learning.embeddings or ""
-        failing = name in self._failed_at and time.monotonic() < self._failed_at[name] + RETRY_SECONDS
-        return "" if failing else name
+        self.models = SentenceModels(workspace)
+        self._recent: OrderedDict[int, NDArray[np.float16]] = OrderedDict()  # by the hash of model and text
+        self._remembering = threading.Lock()
 
     def compute(self, model: str, items: Mapping[int, Item]) -> SentenceVectors:
-        """Empty if the model fails."""
+        """Returns a vector for each item, under any keys, or none at all if the model fails.
+
+        Recent texts are remembered, so a call before the intake's turn makes the one during it free.
+        """
         if not model or not items:
             return {}
-        from alertd.deciding.vectors import embed_with_jobs
-
-        folder = self._workspace.roster.config.path.parent / model
-        texts = [f"{item.title}\n{item.text[:_MOST_CHARACTERS]}".strip()[:_MOST_CHARACTERS] for item in items.values()]
-        try:
-            vectors = embed_with_jobs(self._workspace, str(folder) if folder.is_dir() else model, texts)
-        except AlertdError as error:
-            log.warning("learning.embeddings: %s. Going on with words alone.", error)
-            self._failed_at[model] = time.monotonic()
-            return {}
-        return dict(zip(items, vectors, strict=True))
+        texts = {key: _opening(item) for key, item in items.items()}
+        hashes = {text: hash((model, text)) for text in texts.values()}
+        with self._remembering:
+            known = {text: self._recent[name] for text, name in hashes.items() if name in self._recent}
+        if missing := [text for text in hashes if text not in known]:
+            if not (new := self._embed(model, missing)):
+                return {}
+            known |= new
+        with self._remembering:
+            for text, name in hashes.items():
+                self._recent[name] = known[text]
+                self._recent.move_to_end(name)
+            while len(self._recent) > _REMEMBERED:
+                self._recent.popitem(last=False)
+        return {key: known[text] for key, text in texts.items()}
 
     def of_stored(self, model: str, items: Mapping[int, Item]) -> SentenceVectors:
-        """Computes and stores those that are missing."""
+        """Returns the vectors of stored items by their ids. Those that are missing are computed and stored."""
         db = self._workspace.db
         known = sentence_vectors.get(db, model, items) if model else {}
         if new := self.compute(model, {id: item for id, item in items.items() if id not in known}):
             with db.write():
                 sentence_vectors.put(db, model, new)
         return known | new
+
+    def _embed(self, model: str, texts: list[str]) -> dict[str, NDArray[np.float16]]:
+        from alertd.deciding.vectors import embed_with_jobs
+        from alertd.jobs.embedding import embed
+
+        location, on_workers = self.models.location(model), self.models.on_workers
+        try:
+            vectors = embed_with_jobs(self._workspace, location, texts) if on_workers else embed(location, texts)
+        except AlertdError as error:
+            self.models.report(model, error)
+            return {}
+        self.models.report(model, None)
+        return {text: vector.copy() for text, vector in zip(texts, vectors, strict=True)}
+
+
+def _opening(item: Item) -> str:
+    """Returns what the model reads. It is the same for an item as it arrives and as it is stored."""
+    words = f"{item.title[:_MOST_CHARACTERS]} {item.text[:_MOST_CHARACTERS]}".replace("\0", "").split()
+    return " ".join(words).encode(errors="replace").decode()

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-RECIPE = 1  # raise it when features or models change their meaning, and stored models are fitted anew
+RECIPE = 2  # raise it when features or models change their meaning, and stored models are fitted anew
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +75,7 @@ class Trainer:
             fitted = last = self.last(topic)
             if last and last.stored.revision < revision:
                 fitted = self._load(topic, revision) or last  # another process may have fitted it
-            if again or not fitted or (fitted.stored.revision, fitted.stored.embeddings) != self._wanted(revision):
+            if again or not fitted or not self._is_current(fitted.stored, topic, revision):
                 fitted = self._fit(topic, revision, last.stored if last else None)
                 self._unsaved[topic.id] = fitted.stored if fitted and not fitted.stored.model.scorer else None
             if fitted:
@@ -109,8 +109,8 @@ class Trainer:
                 return None
             return self._gather(topic, cast, None)[0].examples, cast
 
-    def _wanted(self, revision: int) -> tuple[int, str]:
-        return revision, self._sentences.model
+    def _is_current(self, stored: StoredModel, topic: Topic, revision: int) -> bool:
+        return stored.revision == revision and self._sentences.models.suits(stored.embeddings, topic.language)
 
     def _load(self, topic: Topic, revision: int = 0) -> Fitted | None:
         stored = models.get(self._workspace.db, topic.id)
@@ -143,7 +143,7 @@ class Trainer:
 
         last_id, now = items.next_id(self._workspace.db) - 1, time.time()
         lsa = self._lsas.current(topic, last_id, now)
-        encoding = self._encoding(topic, self._sentences.model, lsa[0] if lsa else None)
+        encoding = self._encoding(topic, self._sentences.models.usable(topic.language), lsa[0] if lsa else None)
         try:
             gathered = self._gatherer.gather(topic, cast, encoding, last_id, earlier)
         except EmbeddingFailed:

@@ -1,7 +1,8 @@
-"""Sentence vectors through ONNX Runtime: the `semantic` extra. Touches no database, so a worker can run it."""
+"""Computes sentence vectors with ONNX Runtime. It touches no database, so a worker can run it."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 
@@ -10,23 +11,43 @@ from numpy.typing import NDArray
 
 from alertd.base.errors import SourceError
 
-MOST_TOKENS = 128
-_TEXTS_AT_ONCE = 8
-_NETWORK_FILES = ("onnx/model.onnx", "model.onnx")
+MOST_TOKENS = 32  # This is a title and the start of its text. The time grows with it.
+_NETWORK_FILES = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _POOLING_FILE = "1_Pooling/config.json"
+_TOKENIZER_FILE = "tokenizer.json"
 
 
 def embed(model: str, texts: Sequence[str]) -> NDArray[np.float16]:
-    """A unit vector for each of one or more texts. `model` is a folder, or a name on Hugging Face."""
-    try:
-        return _encoder(model).encode(texts)
-    except ImportError:
-        raise SourceError("sentence vectors need alertd's `semantic` extra") from None
-    except SourceError:
-        raise
-    except Exception as error:  # the hub, the tokenizer and the runtime share no narrower base
-        reason = str(error).strip().partition("\n")[0]
-        raise SourceError(f"cannot use the model {model}: {type(error).__name__}: {reason}") from None
+    """Returns a unit vector for each of one or more texts. `model` is a folder, or a name on Hugging Face."""
+    with _explained(model):
+        encoder = _encoder(model)
+        return np.array([encoder.encode(text) for text in texts], np.float16)
+
+
+def local_folder(model: str) -> Path | None:
+    """Returns the folder that holds the model, or None if it has yet to be downloaded. It asks no server."""
+    if Path(model).is_dir():
+        return Path(model)
+    with _explained(model):
+        from huggingface_hub import try_to_load_from_cache
+
+        tokenizer = try_to_load_from_cache(model, _TOKENIZER_FILE)
+    return Path(tokenizer).parent if isinstance(tokenizer, str) and _network(Path(tokenizer).parent) else None
+
+
+def download(model: str) -> Path:
+    """Fetches a model into Hugging Face's cache, and returns its folder."""
+    with _explained(model):
+        from huggingface_hub import hf_hub_download, list_repo_files
+        from huggingface_hub.utils.tqdm import disable_progress_bars
+
+        disable_progress_bars()
+        offered = list_repo_files(model)
+        for name in (next((name for name in _NETWORK_FILES if name in offered), ""), _POOLING_FILE):
+            if name in offered:
+                hf_hub_download(model, name)
+        # The tokenizer comes last, since its presence says that the download is complete.
+        return Path(hf_hub_download(model, _TOKENIZER_FILE)).parent
 
 
 class _Encoder:
@@ -34,47 +55,44 @@ class _Encoder:
         import onnxruntime
         from tokenizers import Tokenizer, Truncation
 
-        network = next((folder / name for name in _NETWORK_FILES if (folder / name).is_file()), None)
-        if network is None or not (folder / "tokenizer.json").is_file():
-            raise SourceError(f"the model in {folder} needs tokenizer.json, and {' or '.join(_NETWORK_FILES)}")
-        tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        network = _network(folder)
+        if network is None or not (folder / _TOKENIZER_FILE).is_file():
+            raise SourceError(f"the model in {folder} needs {_TOKENIZER_FILE}, and one of {', '.join(_NETWORK_FILES)}")
+        tokenizer = Tokenizer.from_file(str(folder / _TOKENIZER_FILE))
         tokenizer.truncation, tokenizer.padding = Truncation(MOST_TOKENS), None
         self._tokenizer = tokenizer.compile()
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # leaves the other cores to polling and the web
+        options.intra_op_num_threads = 1  # The other cores are left to polling and the web.
         self._session = onnxruntime.InferenceSession(network, options, providers=["CPUExecutionProvider"])
+        self._input_names = [each.name for each in self._session.get_inputs()]
         pooling = json.loads((folder / _POOLING_FILE).read_bytes()) if (folder / _POOLING_FILE).is_file() else {}
         self._first_token_only = bool(pooling.get("pooling_mode_cls_token"))
 
-    def encode(self, texts: Sequence[str]) -> NDArray[np.float16]:
-        encoded = [self._tokenizer.encode(text).ids for text in texts]
-        order = np.argsort(list(map(len, encoded)))  # texts of like length need little padding
-        groups = [order[start : start + _TEXTS_AT_ONCE] for start in range(0, len(order), _TEXTS_AT_ONCE)]
-        vectors = np.concatenate([self._pooled([encoded[row] for row in rows]) for rows in groups])[order.argsort()]
-        unit: NDArray[np.float32] = vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9)
-        return unit.astype(np.float16)
-
-    def _pooled(self, texts: list[list[int]]) -> NDArray[np.float32]:
-        width = max(1, *map(len, texts))
-        ids = np.array([text + [0] * (width - len(text)) for text in texts], np.int64)
-        mask = (np.arange(width) < np.array([[len(text)] for text in texts])).astype(np.int64)
-        inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
-        output = self._session.run(None, {each.name: inputs[each.name] for each in self._session.get_inputs()})[0]
-        if output.ndim == 3:
-            output = output[:, 0] if self._first_token_only else (output * mask[:, :, None]).sum(axis=1)
-        return np.asarray(output, np.float32)
+    def encode(self, text: str) -> NDArray[np.float32]:
+        """Runs one text alone, since a quantised network lets the texts of a batch change each other's vectors."""
+        ids = np.array([self._tokenizer.encode(text).ids or [0]], np.int64)
+        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        output = self._session.run(None, {name: inputs[name] for name in self._input_names})[0][0]
+        if output.ndim == 2:
+            output = output[0] if self._first_token_only else output.mean(axis=0)
+        return np.asarray(output / (np.linalg.norm(output) + 1e-9), np.float32)
 
 
 @lru_cache(1)
 def _encoder(model: str) -> _Encoder:
-    return _Encoder(Path(model) if Path(model).is_dir() else download(model))
+    return _Encoder(local_folder(model) or download(model))
 
 
-def download(model: str) -> Path:
-    """Asks the hub only if the model is not in its cache yet."""
-    from huggingface_hub import snapshot_download, try_to_load_from_cache
+def _network(folder: Path) -> Path | None:
+    return next((folder / name for name in _NETWORK_FILES if (folder / name).is_file()), None)
 
-    tokenizer = try_to_load_from_cache(model, "tokenizer.json")
-    if isinstance(tokenizer, str) and any((Path(tokenizer).parent / name).is_file() for name in _NETWORK_FILES):
-        return Path(tokenizer).parent
-    return Path(snapshot_download(model, allow_patterns=["tokenizer.json", _POOLING_FILE, *_NETWORK_FILES]))
+
+@contextmanager
+def _explained(model: str) -> Iterator[None]:
+    try:
+        yield
+    except SourceError:
+        raise
+    except Exception as error:  # The hub, the tokenizer and the runtime share no narrower base.
+        reason = str(error).strip().partition("\n")[0]
+        raise SourceError(f"cannot use the model {model}: {type(error).__name__}: {reason}") from None

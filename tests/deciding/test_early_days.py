@@ -73,7 +73,7 @@ def test_first_votes_in_a_small_store_bring_nothing_unrelated(reader, news, stor
     def rows(pairs):
         return [(title, "" if headlines else text) for title, text in pairs]
 
-    others = [news.item(("games", "food", "lsa")[number % 3]) for number in range(stored)]
+    others = [news.item(("games", "food", "space")[number % 3]) for number in range(stored)]
     reader(rows((item.title, item.text) for item in others))
     reader(rows(METAL[:votes]), relevant=True)
     assert reader(rows([*UNRELATED, *((item.title, item.text) for item in news.items(20, "cars"))])) == []
@@ -86,5 +86,5 @@ def test_liking_items_that_the_rule_missed_does_not_let_everything_in(jaguar_app
     app.ingest([*news.items(3, "cats"), *news.items(stored, "games")], "wire")
     for item_id in (1, 2, 3):
         app.vote("ana", "jaguar", item_id, True)
-    assert verdicts(app, news.items(10, "food") + news.items(10, "lsa")) == [None] * 20
+    assert verdicts(app, news.items(10, "food") + news.items(10, "space")) == [None] * 20
     assert verdicts(app, news.items(5, "cats", "jaguar")) == ["alert"] * 5

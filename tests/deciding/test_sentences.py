@@ -1,24 +1,9 @@
-import os
-
 import numpy as np
 import pytest
 
 from alertd import Item
-from alertd.jobs.embedding import download, embed
+from alertd.jobs.embedding import embed
 from alertd.store import items, models
-
-MODEL = "Xenova/all-MiniLM-L6-v2"
-
-
-@pytest.fixture(scope="module")
-def model():
-    try:
-        download(MODEL)
-    except Exception as error:
-        if os.environ.get("CI"):
-            raise
-        pytest.skip(f"{MODEL} cannot be downloaded: {error}")
-    return MODEL
 
 
 def test_a_text_has_the_same_unit_vector_beside_any_others(model):

@@ -46,7 +46,7 @@ def test_a_handful_of_votes_teach_a_topic_that_has_seen_little_else(jaguar_app, 
     news.teach(app, days=1, others=others)
     assert verdicts(app, news.items(5, "cats", "jaguar")) == ["alert"] * 5
     assert "alert" not in verdicts(app, news.items(5, "cars", "jaguar"))
-    assert verdicts(app, news.items(10, "lsa")) == [None] * 10
+    assert verdicts(app, news.items(10, "space")) == [None] * 10
 
 
 @pytest.mark.parametrize("relevant", [True, False])

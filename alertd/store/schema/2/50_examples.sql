@@ -11,3 +11,20 @@ CREATE TABLE examples (
     text TEXT NOT NULL,
     UNIQUE (topic_id, identity)
 );
+
+-- Why a topic's last fit failed. The row goes when a fit succeeds.
+CREATE TABLE fit_failures (
+    topic_id INTEGER PRIMARY KEY REFERENCES topics ON DELETE CASCADE,
+    error TEXT NOT NULL
+);
+
+-- Why a sentence model is not in use. The row goes when the model works.
+CREATE TABLE sentence_model_failures (
+    model TEXT PRIMARY KEY,
+    error TEXT NOT NULL,
+    failing_since REAL NOT NULL,
+    tried_at REAL NOT NULL
+) WITHOUT ROWID;
+
+-- Vectors are now made in another way, so the old ones cannot stand beside the new.
+DELETE FROM sentence_vectors;
