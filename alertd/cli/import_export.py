@@ -1,4 +1,4 @@
-"""`add`, `import` and `export`."""
+"""Defines the commands `add`, `import` and `export`."""
 
 import sys
 from pathlib import Path
@@ -13,7 +13,7 @@ from alertd.cli.common import json_option, open_app
 from alertd.cli.output import clean, print_json
 
 if TYPE_CHECKING:
-    from alertd.app.import_export.subscribing import ImportResult
+    from alertd.app.import_export.adding import ImportResult
 
 
 @click.command()
@@ -24,14 +24,14 @@ if TYPE_CHECKING:
 @json_option
 def add(url: str, name: str | None, every: str | None, users: tuple[str, ...], as_json: bool) -> None:
     """Find the feed of a page, and write it into the config."""
-    from alertd.app.import_export.subscribing import subscribe, web_address
-    from alertd.app.import_export.wanted import WantedSource
+    from alertd.app.import_export.adding import add_entries, web_address
+    from alertd.app.import_export.entries import SourceEntry
     from alertd.sources.feeds.discovery import discover
 
     app = open_app()
     best, *others = discover(web_address(url))
     settings = {key: value for key, value in {"every": every, "users": list(users)}.items() if value}
-    result = subscribe(app, [WantedSource(redact(url), best.url, best.title, name or "", settings)], None)
+    result = add_entries(app, [SourceEntry(redact(url), best.url, best.title, name or "", settings)], None)
     if result.problems:
         raise UsageError(result.problems[0])
     _report(result, "Added", as_json)
@@ -45,7 +45,7 @@ def add(url: str, name: str | None, every: str | None, users: tuple[str, ...], a
 @click.option("--dry-run", is_flag=True, help="Say what would be added, and change nothing.")
 @json_option
 def import_(file: BinaryIO, user: str | None, dry_run: bool, as_json: bool) -> None:
-    """Take in OPML, a Google Alerts export, a list of queries or feeds, or exported votes."""
+    """Take in OPML, Google's Takeout ZIP, a list of queries or feeds, or exported votes."""
     from alertd.app.import_export.importing import import_file
 
     result = import_file(open_app(), file, getattr(file, "name", "-"), user, dry_run)
@@ -55,7 +55,7 @@ def import_(file: BinaryIO, user: str | None, dry_run: bool, as_json: bool) -> N
 
 
 def _report(result: "ImportResult", verb: str, as_json: bool) -> None:
-    for problem in result.problems:
+    for problem in (*result.problems, *result.notes):
         click.echo(f"alertd: {clean(problem, lines=True)}", err=True)
     if as_json:
         print_json([vars(result) | {"sources": list(result.sources), "topics": list(result.topics)}])

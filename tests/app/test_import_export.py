@@ -1,6 +1,8 @@
+import io
 import json
 import shutil
 import tomllib
+import zipfile
 
 import pytest
 
@@ -173,3 +175,82 @@ def test_exported_votes_come_back_into_an_empty_install_for_their_owner_alone(op
     assert cli("export", "votes").stdout == original.replace('"source":"wire"', '"source":"imported/ana"')
     assert cli("alerts", "--json").stdout == ""
     cli("vote", "bo/gold", 1, "yes", status=2)
+
+
+def takeout(members):
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as file:
+        for name, content in members.items():
+            file.writestr(name, content if isinstance(content, str) else json.dumps(content))
+    return archive.getvalue()
+
+
+@pytest.mark.parametrize("member", ["Takeout/Alerts/SubscribedAlerts.json", "Takeout/快訊/訂閱.json"])
+def test_a_takeout_zip_gives_its_alerts_and_nothing_of_the_search_history(take_in, member):
+    members = {
+        member: [{"query": "gold", "delivery_frequency": "HOURLY"}],
+        "Takeout/Search/history.json": [{"query": "a private question"}],
+        "Takeout/archive_browser.html": "<html>",
+        "__MACOSX/Takeout/Alerts/._SubscribedAlerts.json": "\0\5",
+    }
+    assert take_in(takeout(members), name="takeout.zip")[1] == [{"query": "gold", "digest": "hourly"}]
+    del members[member]
+    assert "holds no Google Alerts" in take_in(takeout(members), status=2)[2].stderr
+
+
+@pytest.mark.parametrize(
+    ("frequency", "time", "digest"),
+    [
+        ("DAILY", "17:30", "daily 17:30"),
+        ("DAILY", 6, "daily 06:00"),
+        ("DAILY", "5 PM", "daily 17:00"),
+        ("DAILY", "09:00:00+02:00", "daily 07:00"),
+        ("DAILY", "09:00 GMT+2", "daily 07:00"),
+        ("WEEKLY", "Friday 7:00 AM Asia/Tokyo", "thu 22:00"),
+        ("WEEKLY", {"hour": 14, "day_of_week": "WEDNESDAY", "timezone": "Asia/Kolkata"}, "wed 08:30"),
+        ("WEEKLY", {"timeOfDay": {"hours": 9, "minutes": 15}, "dayOfWeek": 7, "timeZone": {"id": "UTC"}}, "sun 09:15"),
+        ("WEEKLY", {"time_of_day": "06:00:00", "weekday": "TUESDAY"}, "tue 06:00"),
+        ("DAILY", {"time_of_day": {}, "time_zone": "Asia/Tokyo"}, "daily 15:00"),
+    ],
+)
+def test_the_delivery_time_is_kept_in_the_users_time_zone(take_in, frequency, time, digest):
+    alert = {"query": "gold", "delivery_frequency": frequency, "delivery_time": time}
+    assert take_in(json.dumps([alert]))[1] == [{"query": "gold", "digest": digest}]
+
+
+def test_what_cannot_be_kept_of_an_alert_is_said(take_in):
+    alert = {"query": "gold", "delivery_frequency": "DAILY", "delivery_time": "soon", "apply_region_restrict": True}
+    _, topics, result = take_in(json.dumps([alert]))
+    assert topics == [{"query": "gold"}]
+    assert "delivery time cannot be read" in result.stderr and "not restricted to one region" in result.stderr
+
+
+def test_each_operator_that_would_never_match_is_named(take_in):
+    refused = {
+        "laptop $300..$500 source:reuters filetype:pdf": ["$300..$500", "source:reuters", "filetype:pdf"],
+        'budget (2020..2024 OR ~deficit) -source:"Daily Mail"': ["2020..2024", "~deficit", 'source:"Daily Mail"'],
+    }
+    kept = ["gold source:wire", '"1..2 source:x"', "wait... what", "python 3.12"]
+    _, topics, result = take_in("\n".join([*refused, *kept]), status=1)
+    assert [topic["query"] for topic in topics] == kept
+    for line, operators in zip(result.stderr.splitlines(), refused.values(), strict=True):
+        assert all(operator in line.rpartition(" in: ")[0] for operator in operators)
+
+
+@pytest.mark.parametrize(
+    "attributes",
+    [
+        'text="Notes" description="See <a href="https://b.example/" title="x">this</a> page"',
+        'text="<b>Notes</b>" description="<p>One<br/>two</p><img src="a.png" />"',
+        'description="a<b, and "quoted" > c" text="Notes"',
+        "text='Notes' description='It's <i>new</i>'",
+    ],
+)
+def test_an_outline_with_raw_html_in_an_attribute_is_imported(take_in, attributes):
+    outlines = f'<outline {attributes} xmlUrl="https://a.example/rss"/><!-- <outline xmlUrl="https://c.example/"/> -->'
+    assert take_in(f"<opml><body>{outlines}</body></opml>")[0] == {"notes": "https://a.example/rss"}
+
+
+def test_an_outline_whose_address_cannot_be_read_is_named(take_in):
+    _, _, result = take_in('<opml>\n<outline text="a" xmlUrl="https://a.example/rss/>\n</opml>', status=1)
+    assert "line 2" in result.stderr

@@ -1,63 +1,60 @@
-"""OPML, the list of feeds that feed readers exchange."""
+"""Reads and writes OPML, the list of feeds that feed readers exchange."""
 
 import re
 from collections.abc import Iterable
-from html.parser import HTMLParser
+from html import unescape
 from urllib.parse import urlsplit
 from xml.etree import ElementTree
 
-from alertd.app.import_export.wanted import WantedSource
+from alertd.app.import_export.entries import SourceEntry
 from alertd.base.errors import UsageError
 from alertd.config.model import SourceSettings
 from alertd.workspace.roster import Source
 
 NAMESPACE = "urn:alertd:opml"
+_PLAIN_KEYS = ("every", "language")
 # Exports often leave the ampersands of a URL bare, where `&copy=1` must not become `©=1`.
 _BARE_AMPERSAND = re.compile(r"&(?!#?\w{1,32};)")
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+_OUTLINE = re.compile(r"<(?:\w+:)?outline\b", re.IGNORECASE)
+_INNER_TAG = re.compile(r"</?[a-z](?:(?!xmlurl)[^<>])*>", re.IGNORECASE)
+# A value ends at a quotation mark that the next attribute or the end of the tag follows.
+_ATTRIBUTE = re.compile(
+    r"""(?<![\w:-])([\w:-]++)\s*=\s*(?:(["'])(.{0,10000}?)\2(?=\s*(?:/?>|[\w:-]+\s*=|\Z))|([^\s"'>]+))""", re.DOTALL
+)
 
 
-class _Outlines(HTMLParser):
-    """An HTML parser, as exports are often not well-formed XML. It expands no declared entity."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.sources: list[WantedSource] = []
-        self.complete = False
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        given = {name: value.strip() for name, value in attrs if value}
-        url = given.get("xmlurl") or (given.get("url") if given.get("type", "").lower() in ("rss", "atom") else None)
-        if tag.rpartition(":")[2] == "outline" and url:
-            settings: dict[str, object] = {
-                k: given[f"alertd:{k}"] for k in ("every", "language") if f"alertd:{k}" in given
-            }
-            if "alertd:fulltext" in given:
-                settings["full_text"] = given["alertd:fulltext"] == "true"
-            if "alertd:users" in given:
-                settings["users"] = [name for name in given["alertd:users"].split("/") if name]
-            title = given.get("title") or given.get("text", "")
-            self.sources.append(
-                WantedSource(f"line {self.getpos()[0]}", url, title, given.get("alertd:name", ""), settings)
-            )
-
-    def parse_marked_section(self, i: int, report: bool = True) -> int:
-        """Python's own fails an assertion on a `<![` that it does not know."""
-        return self.parse_bogus_comment(i)
-
-    def handle_endtag(self, tag: str) -> None:
-        self.complete |= tag.rpartition(":")[2] == "opml"
-
-
-def read_opml(text: str) -> list[WantedSource]:
-    outlines = _Outlines()
-    outlines.feed(_BARE_AMPERSAND.sub("&amp;", text))
-    if not outlines.complete:
+def read_opml(text: str) -> list[SourceEntry]:
+    """Lists the feeds. No XML parser would do, as exports leave ampersands, quotation marks and HTML unescaped."""
+    text = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), _BARE_AMPERSAND.sub("&amp;", text))
+    if not re.search(r"</(\w+:)?opml\s*>", text, re.IGNORECASE):
         raise UsageError("the OPML is cut off: it has no </opml>")
-    return outlines.sources
+    head, *outlines = _OUTLINE.split(text)
+    sources, line = [], 1 + head.count("\n")
+    for outline in outlines:
+        if source := _source(f"line {line}", outline):
+            sources.append(source)
+        line += outline.count("\n")
+    return sources
+
+
+def _source(place: str, outline: str) -> SourceEntry | None:
+    attributes = _ATTRIBUTE.findall(_INNER_TAG.sub("", outline))
+    given = {name.lower(): unescape(quoted or bare).strip() for name, _, quoted, bare in reversed(attributes)}
+    url = given.get("xmlurl") or (given.get("url", "") if given.get("type", "").lower() in ("rss", "atom") else "")
+    unreadable = "xmlurl" not in given and "xmlurl" in outline.lower()  # It is reported for its missing address.
+    if not (url or unreadable):
+        return None
+    settings: dict[str, object] = {key: given[f"alertd:{key}"] for key in _PLAIN_KEYS if given.get(f"alertd:{key}")}
+    if given.get("alertd:fulltext"):
+        settings["full_text"] = given["alertd:fulltext"] == "true"
+    if given.get("alertd:users"):
+        settings["users"] = [name for name in given["alertd:users"].split("/") if name]
+    return SourceEntry(place, url, given.get("title") or given.get("text", ""), given.get("alertd:name", ""), settings)
 
 
 def write_opml(sources: Iterable[Source]) -> bytes:
-    """Feeds on the web only, without their logins."""
+    """Returns a document that lists the feeds on the web, without their logins."""
     root = ElementTree.Element("opml", {"version": "2.0", "xmlns:alertd": NAMESPACE})
     ElementTree.SubElement(ElementTree.SubElement(root, "head"), "title").text = "alertd sources"
     body = ElementTree.SubElement(root, "body")

@@ -1,4 +1,4 @@
-"""Votes as JSON Lines. Each line carries its topic and its item, so it can be read back into an empty database."""
+"""Writes and reads votes as JSON Lines. Each line carries its topic and item, so an empty database can take it."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -9,7 +9,7 @@ from pydantic import AwareDatetime, BaseModel, ValidationError
 
 from alertd.app.alertd import Alertd
 from alertd.app.edit_config import editing
-from alertd.app.import_export.subscribing import ImportResult
+from alertd.app.import_export.adding import ImportResult
 from alertd.app.vote import cast
 from alertd.base.errors import AlertdError
 from alertd.config.model import SourceSettings
@@ -22,7 +22,7 @@ from alertd.store import imports, votes
 from alertd.workspace.roster import Source, Topic, User
 from alertd.workspace.workspace import Workspace
 
-# The settings that give a topic's votes their meaning.
+# These settings give a topic's votes their meaning.
 _TOPIC_KEYS = {"language", "mode", "always", "group", "classifier"}
 
 
@@ -55,7 +55,7 @@ def export_votes(workspace: Workspace, topics: Iterable[Topic]) -> Iterator[str]
 
 
 def import_votes(app: Alertd, rows: Iterable[tuple[str, Any]], user_name: str | None, dry_run: bool) -> ImportResult:
-    """Topics that are missing are created. A vote that is already here stands."""
+    """Records the votes, and creates the topics that are missing. A vote that is already here stands."""
     result, lines = ImportResult(), []
     for place, row in rows:
         try:

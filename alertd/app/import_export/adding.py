@@ -1,4 +1,4 @@
-"""Writes wanted sources and topics into the config, leaving out those that it already has."""
+"""Writes sources and topics into the config, leaving out those that it already has."""
 
 import re
 from collections.abc import Sequence
@@ -10,40 +10,43 @@ from urllib.parse import urlsplit
 from pydantic import ValidationError
 
 from alertd.app.edit_config import editing
+from alertd.app.import_export.entries import ImportEntry, SourceEntry, TopicEntry
+from alertd.app.import_export.operators import unhonoured_operators
 from alertd.app.import_export.opml import without_login
-from alertd.app.import_export.wanted import Wanted, WantedSource, WantedTopic
 from alertd.base.errors import AlertdError, UsageError
+from alertd.base.wording import shorten
 from alertd.config.model import SourceSettings
 from alertd.workspace.roster import Roster, User
 from alertd.workspace.workspace import Workspace
 
 NAME_LENGTH = 40
 
-Entries = dict[str, dict[str, Any]]
+Tables = dict[str, dict[str, Any]]
 
 
 @dataclass
 class ImportResult:
-    sources: Entries = field(default_factory=dict)
-    topics: Entries = field(default_factory=dict)
+    sources: Tables = field(default_factory=dict)
+    topics: Tables = field(default_factory=dict)
     votes: int = 0
     present: int = 0
-    problems: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)  # Each names an entry that was left out.
+    notes: list[str] = field(default_factory=list)  # Each names an entry that was added with a change.
 
 
-def subscribe(
-    workspace: Workspace, wanted: Sequence[Wanted], user_name: str | None, dry_run: bool = False
+def add_entries(
+    workspace: Workspace, entries: Sequence[ImportEntry], user_name: str | None, dry_run: bool = False
 ) -> ImportResult:
-    """A wrong entry is named in the result, and the rest goes on."""
+    """Adds the entries to the config. A wrong entry is named in the result, and the rest are added."""
     result = ImportResult()
     with editing(workspace) as edit:
         roster = workspace.roster
-        has_topics = any(isinstance(one, WantedTopic) for one in wanted)
+        has_topics = any(isinstance(one, TopicEntry) for one in entries)
         user = choose_user(roster, user_name) if has_topics or user_name else None
         planner = _Planner(roster, user, result)
-        for one in wanted:
+        for one in sorted(entries, key=lambda one: isinstance(one, TopicEntry)):  # A query may name a new source.
             try:
-                planner.source(one) if isinstance(one, WantedSource) else planner.topic(one)
+                planner.add_source(one) if isinstance(one, SourceEntry) else planner.add_topic(one)
             except AlertdError as error:
                 result.problems.append(f"{one.place}: {error}")
         if not dry_run:
@@ -62,7 +65,7 @@ def choose_user(roster: Roster, name: str | None) -> User:
 
 
 def web_address(url: str) -> str:
-    """A list from elsewhere may name feeds on the web, never this machine's files."""
+    """Completes an address as people type it. A list from elsewhere may never name this machine's files."""
     url = re.sub(r"^feed:(//)?", "", url.strip(), flags=re.IGNORECASE)
     if re.match(r"[\w-]+(\.[\w-]+)+(:\d+)?(/|\?|$)", url):
         url = f"https://{url}"
@@ -72,52 +75,60 @@ def web_address(url: str) -> str:
     return url
 
 
-def _validate(entry: dict[str, Any]) -> None:
+def _validate(table: dict[str, Any]) -> None:
     try:
-        SourceSettings.model_validate(entry)
+        SourceSettings.model_validate(table)
     except ValidationError as error:
         raise UsageError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
 
 
 class _Planner:
+    """Turns entries into the tables of a config, under names that are free."""
+
     def __init__(self, roster: Roster, user: User | None, result: ImportResult) -> None:
-        self._roster, self._user, self._outcome = roster, user, result
+        self._roster, self._user, self._result = roster, user, result
         topics = roster.topics_of(user) if user else []
         self._feeds = {_feed_key(s.settings.url or "") for s in roster.sources.values() if s.settings.kind == "feed"}
         self._queries = {" ".join(topic.query.split()) for topic in topics}
-        self._source_names = _Names({source.name for source in roster.sources.values()})
-        self._topic_names = _Names({topic.name for topic in topics})
+        self._source_names = _FreeNames({source.name for source in roster.sources.values()})
+        self._known_sources = {source.name.casefold() for source in roster.sources_of(user)} if user else set()
+        self._topic_names = _FreeNames({topic.name for topic in topics})
 
-    def source(self, wanted: WantedSource) -> None:
-        entry = {"url": web_address(wanted.url), **wanted.settings}
-        _validate({**entry, "was": wanted.name or None})  # `was` holds a name to the rules for names
-        for reader in entry.get("users", ()):
+    def add_source(self, entry: SourceEntry) -> None:
+        table = {"url": web_address(entry.url), **entry.settings}
+        _validate({**table, "was": entry.name or None})  # Passing the name as `was` checks it.
+        for reader in table.get("users", ()):
             self._roster.user(reader)
-        if self._is_new(self._feeds, _feed_key(entry["url"])):
-            host = (urlsplit(entry["url"]).hostname or "").removeprefix("www.")
+        if self._is_new(self._feeds, _feed_key(table["url"])):
+            host = (urlsplit(table["url"]).hostname or "").removeprefix("www.")
             # Some readers title a feed with its address, which may hold a token.
-            title = "" if "://" in wanted.title or f"{host}/" in wanted.title else wanted.title
-            self._outcome.sources[self._source_names.new(wanted.name or _slug(title) or _slug(host))] = entry
+            title = "" if "://" in entry.title or f"{host}/" in entry.title else entry.title
+            name = self._source_names.new(entry.name or _slug(title) or _slug(host))
+            self._result.sources[name] = table
+            self._known_sources.add(name.casefold())
 
-    def topic(self, wanted: WantedTopic) -> None:
+    def add_topic(self, entry: TopicEntry) -> None:
         from alertd.query.grammar import parse
 
-        parse(wanted.query)
-        if self._is_new(self._queries, " ".join(wanted.query.split())):
-            own = {key: value for key, value in wanted.settings.items() if value != getattr(self._user, key)}
-            words = re.sub(r"(?<!\S)-(\"[^\"]*\"|\S+)|\b(OR|AND|NOT|NEAR/\d+)\b|\w+:", " ", wanted.query)
-            name = self._topic_names.new(_slug(wanted.name) or _slug(words) or "topic")
-            self._outcome.topics[name] = {"query": wanted.query, **own}
+        if operators := list(unhonoured_operators(entry.query, self._known_sources)):
+            raise UsageError(f"alertd cannot honour {'; '.join(operators)} in: {shorten(entry.query, 200)}")
+        parse(entry.query)
+        if self._is_new(self._queries, " ".join(entry.query.split())):
+            own = {key: value for key, value in entry.settings.items() if value != getattr(self._user, key)}
+            words = re.sub(r"(?<!\S)-(\"[^\"]*\"|\S+)|\b(OR|AND|NOT|NEAR/\d+)\b|\w+:", " ", entry.query)
+            name = self._topic_names.new(entry.name or _slug(entry.title) or _slug(words) or "topic")
+            self._result.topics[name] = {"query": entry.query, **own}
+            self._result.notes += [f"{entry.place}: {note}" for note in entry.notes]
 
     def _is_new(self, known: set[str], key: str) -> bool:
         if key in known:
-            self._outcome.present += 1
+            self._result.present += 1
             return False
         known.add(key)
         return True
 
 
-class _Names:
+class _FreeNames:
     def __init__(self, taken: set[str]) -> None:
         self._taken = taken
         self._last_number: dict[str, int] = {}

@@ -1,12 +1,12 @@
-"""What a file asks for, before it meets the config."""
+"""Describes the sources and topics that an imported file lists, before they are checked against the config."""
 
 from dataclasses import dataclass, field
 from typing import Any
 
 
 @dataclass(frozen=True, slots=True)
-class WantedSource:
-    place: str  # where the file says so, for errors
+class SourceEntry:
+    place: str  # Errors name this place in the file.
     url: str
     title: str = ""
     name: str = ""
@@ -14,11 +14,13 @@ class WantedSource:
 
 
 @dataclass(frozen=True, slots=True)
-class WantedTopic:
+class TopicEntry:
     place: str
     query: str
+    title: str = ""
     name: str = ""
     settings: dict[str, Any] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()  # These say what of the original could not be kept.
 
 
-Wanted = WantedSource | WantedTopic
+ImportEntry = SourceEntry | TopicEntry

@@ -1,9 +1,9 @@
-"""Plain lists of queries and feed addresses, as typed in an editor or saved from a spreadsheet."""
+"""Reads plain lists of queries and feed addresses, as typed in an editor or saved from a spreadsheet."""
 
 import re
 from collections.abc import Iterator
 
-from alertd.app.import_export.wanted import Wanted, WantedSource, WantedTopic
+from alertd.app.import_export.entries import ImportEntry, SourceEntry, TopicEntry
 from alertd.base.errors import UsageError
 from alertd.base.tables import read_table
 
@@ -16,38 +16,38 @@ _HEADING = re.compile(
 _NAME_HEADINGS = ("name", "title", "topic")
 
 
-def read_list(text: str) -> Iterator[Wanted]:
+def read_list(text: str) -> Iterator[ImportEntry]:
     lines = [(number, line.strip()) for number, line in enumerate(text.splitlines(), 1)]
     lines = [(number, line) for number, line in lines if line and not re.fullmatch(r"[-=*_]+", line)]
     if lines and _HEADING.fullmatch(lines[0][1].lower()):
         del lines[0]
     for number, line in lines:
         bullet = _BULLET.match(line)
-        yield _wanted(f"line {number}", line[bullet.end() :] if bullet else line)
+        yield _entry(f"line {number}", line[bullet.end() :] if bullet else line)
 
 
-def read_spreadsheet(text: str) -> Iterator[Wanted]:
-    """One column; or several, under a heading that says which holds the queries or addresses."""
+def read_spreadsheet(text: str) -> Iterator[ImportEntry]:
+    """Reads the only column, or the columns whose headings say that they hold queries or addresses."""
     heading, rows = read_table(text, lambda cells: any(_HEADING.fullmatch(cell.lower()) for cell in cells))
     for number, cells in rows:
         if heading:
             row = list(zip(map(str.lower, heading), cells, strict=False))
             title = next((cell for name, cell in row if name in _NAME_HEADINGS), "")
             entries = (cell for name, cell in row if _HEADING.fullmatch(name) and cell.lower() not in ("", name))
-            yield from (_wanted(f"row {number}", cell, title) for cell in entries)
+            yield from (_entry(f"row {number}", cell, title) for cell in entries)
             continue
         filled = list(filter(None, cells))
         if len(filled) > 1 and not any(map(_ADDRESS.match, filled)):
             raise UsageError(f'row {number} has several columns; head the right one "query" or "url"')
-        yield _wanted(f"row {number}", " ".join(filled))
+        yield _entry(f"row {number}", " ".join(filled))
 
 
-def _wanted(place: str, entry: str, title: str = "") -> Wanted:
+def _entry(place: str, entry: str, title: str = "") -> ImportEntry:
     if found := _ADDRESS.search(entry):
         url = found[1].rstrip(",;'")
         if url.count(")") > url.count("("):
             url = url.removesuffix(")")
-        return WantedSource(place, url, title or entry[: found.start()].strip(" \t:-–,<([]"))
+        return SourceEntry(place, url, title or entry[: found.start()].strip(" \t:-–,<([]"))
     if _BARE_ADDRESS.fullmatch(entry):
-        return WantedSource(place, entry, title)
-    return WantedTopic(place, entry, title)
+        return SourceEntry(place, entry, title)
+    return TopicEntry(place, entry, title)
