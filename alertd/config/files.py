@@ -13,7 +13,8 @@ from alertd.base.errors import ConfigError
 from alertd.config.values import did_you_mean
 
 MAX_BYTES = 64 << 20
-INCLUDABLE = ("sources", "users")
+INCLUDABLE = ("sources", "users", "lists")
+_SPREAD = ((), ("topics",), ("lists",))  # the parts of a user that several files may add to
 
 Key = tuple[str | int, ...]
 Stamp = tuple[int, int, int, int] | None
@@ -87,13 +88,13 @@ def read_text(path: Path) -> str:
 
 
 def merge(files: list[ConfigFile]) -> dict[str, Any]:
-    """One table. A user's topics may be spread over files; anything else is defined once."""
+    """One table. A user's topics and lists may be spread over files; anything else is defined once."""
     merged: dict[str, Any] = {}
 
     def add(into: dict[str, Any], table: dict[str, Any], key: Key, file: ConfigFile) -> None:
         for name, value in table.items():
             here = (*key, name)
-            shared = here == ("sources",) or (here[0] == "users" and here[2:] in ((), ("topics",)))
+            shared = here in (("sources",), ("lists",)) or (here[0] == "users" and here[2:] in _SPREAD)
             if shared and isinstance(value, dict) and isinstance(into.setdefault(name, {}), dict):
                 add(into[name], value, here, file)
             elif name in into:
@@ -141,7 +142,7 @@ def _check_included(file: ConfigFile) -> None:
     for name in file.table:
         if name not in INCLUDABLE:
             hint = did_you_mean(name, INCLUDABLE)
-            raise ConfigError(f"{file.path}: {name}: an included file holds only sources and users{hint}")
+            raise ConfigError(f"{file.path}: {name}: an included file holds only sources, users and lists{hint}")
     if key := _command_secret(file.table, ()):
         raise ConfigError(f"{file.path}: {dotted(key)}: a {{command}} secret is allowed in the main config only")
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -15,12 +15,25 @@ from alertd.config import files
 from alertd.config.files import ConfigFile, Key, Stamp
 from alertd.config.model import Settings, SourceSettings, TopicSettings, UserSettings
 from alertd.config.values import EVERYONE, Audience, did_you_mean
+from alertd.config.watchlists import LoadedList, load_list
+
+if TYPE_CHECKING:
+    from alertd.query.watchlist import Lists
+
+
+class ListFileError(ConfigError):
+    """A list's file is missing or wrong, and the config is worth another try once `path` has changed."""
+
+    def __init__(self, message: str, path: Path) -> None:
+        super().__init__(message)
+        self.path = path
 
 
 @dataclass(frozen=True, slots=True)
 class Config:
     settings: Settings
     files: list[ConfigFile]
+    lists: dict[str | None, dict[str, LoadedList]]  # by owner, then by case-folded name
 
     @property
     def path(self) -> Path:
@@ -38,8 +51,24 @@ class Config:
         return _error(self.files, key, problem)
 
     def stamps(self) -> list[tuple[Path, Stamp]]:
-        """The state of the files on disk now, newly included ones among them."""
-        return [(path, files.stamp(path)) for path in (self.path, *files.included_paths(self.files[0]))]
+        """Gives the state of the files on disk now: the config's, newly included ones, and those of lists."""
+        paths = [self.path, *files.included_paths(self.files[0]), *(path for path, _ in self._list_stamps())]
+        return [(path, files.stamp(path)) for path in paths]
+
+    def stamps_when_read(self) -> list[tuple[Path, Stamp]]:
+        return [(file.path, file.stamp) for file in self.files] + self._list_stamps()
+
+    def _list_stamps(self) -> list[tuple[Path, Stamp]]:
+        loaded = (one for own in self.lists.values() for one in own.values())
+        return [(one.settings.file, one.stamp) for one in loaded if one.settings.file]
+
+    def loaded_lists_of(self, user: str) -> dict[str, LoadedList]:
+        """Gives the lists that a user's queries may name. Their own come before common ones of the same name."""
+        common = {name: one for name, one in self.lists.get(None, {}).items() if one.is_open_to(user)}
+        return common | self.lists.get(user, {})
+
+    def lists_of(self, user: str) -> "Lists":
+        return {name: one.watchlist for name, one in self.loaded_lists_of(user).items()}
 
     def topics(self) -> Iterator[tuple[str, str, TopicSettings]]:
         for user_name, user in self.settings.users.items():
@@ -56,13 +85,18 @@ class Config:
         """Kept apart from loading, so that a quick command need not read every query again."""
         for user, name, topic in self.topics():
             for key, query in (("query", topic.query or None), ("always", topic.always)):
-                if query is not None and query not in trusted:
+                if query is not None and (query not in trusted or may_name_a_list(query)):
                     from alertd.query.grammar import parse
 
                     try:
-                        parse(query)
+                        parse(query, self.lists_of(user))
                     except QueryError as error:
                         raise self.error(("users", user, "topics", name, key), error) from error
+
+
+def may_name_a_list(query: str) -> bool:
+    """Tells without reading the query. It may say yes of one that names none."""
+    return "list:" in query.lower().replace("：", ":")
 
 
 def load_config(path: Path, previous: Config | None = None, drafts: Mapping[Path, str] | None = None) -> Config:
@@ -75,9 +109,27 @@ def load_config(path: Path, previous: Config | None = None, drafts: Mapping[Path
         # A misspelt key also shows as a missing one; the misspelling is the cause.
         first = min(error.errors(), key=lambda details: details["type"] != "extra_forbidden")
         raise _error(read, tuple(part for part in first["loc"] if part != "[key]"), _problem(first)) from None
-    config = Config(settings, read)
+    config = Config(settings, read, {})
     _check_whole(config)
+    _load_lists(config, previous)
     return config
+
+
+def _load_lists(config: Config, previous: Config | None) -> None:
+    owned = ((name, user.lists) for name, user in config.settings.users.items() if user.lists)
+    for owner, entries in [(None, config.settings.lists), *owned]:
+        loaded = config.lists[owner] = {}
+        earlier = previous.lists.get(owner, {}) if previous else {}
+        for name, settings in entries.items():
+            key, folded = ("users", owner, "lists", name) if owner else ("lists", name), name.casefold()
+            check_audience(config, (*key, "users"), settings.users)
+            if folded in loaded:
+                raise config.error(key, f"a query cannot tell this name from {loaded[folded].watchlist.name!r}")
+            try:
+                loaded[folded] = load_list(name, settings, owner, earlier.get(folded))
+            except ValueError as problem:
+                error = config.error(key, problem)
+                raise (ListFileError(str(error), settings.file) if settings.file else error) from None
 
 
 def _error(read: list[ConfigFile], key: Key, problem: object) -> ConfigError:

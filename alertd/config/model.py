@@ -178,6 +178,29 @@ class ClusterSettings(Section):
     broker: SecretValue
 
 
+class ListSettings(Section):
+    names: Names | None = None
+    file: ConfigPath | None = None
+    column: str | None = Field(None, min_length=1)
+    users: values.AudienceValue | None = None
+    searchable: bool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_names(cls, value: object) -> object:
+        if isinstance(value, str):
+            raise ValueError('expected names, as in ["Acme", "Globex"], or a file, as in { file = "names.csv" }')
+        return {"names": value} if isinstance(value, list) else value
+
+    @model_validator(mode="after")
+    def _one_origin(self) -> Self:
+        if (self.names is None) == (self.file is None):
+            raise ValueError("set either names or file")
+        if self.column and not self.file:
+            raise ValueError("column is for a list in a file")
+        return self
+
+
 class TopicSettings(Section):
     query: Annotated[str, AfterValidator(lambda query: query if query.strip() else "")] = ""
     mode: Literal["learn", "exact"] = "learn"
@@ -199,6 +222,7 @@ class UserSettings(Section):
     digest: values.ScheduleText = "daily 08:00"
     channels: Channels = ()
     was: Name | None = None
+    lists: dict[Name, ListSettings] = {}
     topics: dict[Name, TopicSettings] = {}
 
 
@@ -213,4 +237,5 @@ class Settings(Section):
     network: NetworkSettings = Field({}, validate_default=True)
     cluster: ClusterSettings | None = None
     sources: dict[Name, SourceSettings] = {}
+    lists: dict[Name, ListSettings] = {}
     users: dict[Name, UserSettings] = {}

@@ -2,11 +2,9 @@
 
 from collections import defaultdict
 from dataclasses import replace
-from functools import lru_cache
 
 from alertd.domain.decision import Assessment
 from alertd.domain.item import Item
-from alertd.query.rule import Rule
 from alertd.text.batch import Batch
 from alertd.workspace.roster import Roster, Topic
 
@@ -15,8 +13,6 @@ Assessments = dict[tuple[int, int], Assessment]  # by the item's row in its batc
 _RANKS = {"alert": 2, "ask": 1, "hold": 0, None: -1}
 # A rule alone reports a probability of 1, which would beat every model. This is nearer to how often rules are right.
 _RULE_PROBABILITY = 0.7
-
-_rule = lru_cache(1000)(Rule)
 
 
 def outranked(roster: Roster, batch: Batch, assessments: Assessments) -> list[tuple[int, int]]:
@@ -39,5 +35,5 @@ def _claim(topic: Topic, assessment: Assessment, item: Item) -> tuple[float, ...
     rank = _RANKS[assessment.verdict]
     if assessment.basis != "rule":
         return rank, assessment.probability
-    rule = _rule(topic.query, topic.language)
+    rule = topic.rule
     return rank, _RULE_PROBABILITY, len(rule.matched_terms(replace(item, text=""))), len(rule.matched_terms(item))

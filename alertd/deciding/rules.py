@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from alertd.config.loading import may_name_a_list
 from alertd.query.matcher import Matcher
+from alertd.query.rule import Rule
 from alertd.text.batch import Batch
 from alertd.workspace.roster import Roster, Topic
 
 Hit = tuple[Topic, int]  # and the item's row in its batch
-_Askers = dict[str, list[tuple[Topic, bool]]]  # by query: the topics, and whether it is their `always`
+_Askers = dict[str | Rule, list[tuple[Topic, bool]]]  # by query: the topics, and whether it is their `always`
 _SPARE_QUERIES = 1000
 
 
@@ -35,7 +37,9 @@ class Rules:
         for topic in roster.topics.values():
             for query, always in ((topic.query, False), (topic.always, True)):
                 if query and not topic.paused:
-                    wanted[topic.language][query].append((topic, always))
+                    # Most queries name no list, and as plain text they keep no tree in memory.
+                    asked = topic.user.rule(query, topic.language) if may_name_a_list(query) else query
+                    wanted[topic.language][asked].append((topic, always))
         self._languages = {code: self._languages.get(code) or _LanguageRules(code) for code in wanted}
         for code, askers in wanted.items():
             self._languages[code].serve(askers)
@@ -45,12 +49,14 @@ class Rules:
 class _LanguageRules:
     def __init__(self, language: str) -> None:
         self._matcher = Matcher([], language)
-        self._queries: list[str] = []
+        self._queries: list[str | Rule] = []
         self._askers: _Askers = {}
 
     def serve(self, askers: _Askers) -> None:
-        """Only new queries are compiled. Abandoned ones stay in the matcher until they are many."""
-        if len(self._queries) > 2 * len(askers) + _SPARE_QUERIES:
+        """Compiles only new queries. Abandoned ones stay in the matcher until they, or their names, are many."""
+        abandoned = [query for query in self._queries if query not in askers]
+        lists = {watchlist for query in abandoned if isinstance(query, Rule) for watchlist in query.lists}
+        if len(abandoned) + sum(len(watchlist.names) for watchlist in lists) // 20 > len(askers) + _SPARE_QUERIES:
             self._matcher, self._queries = Matcher([], self._matcher.language), []
         known = set(self._queries)
         new = [query for query in askers if query not in known]

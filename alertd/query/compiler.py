@@ -9,7 +9,7 @@ from array import array
 from collections.abc import Iterable
 
 from alertd.query.keys import Pattern, patterns
-from alertd.query.tree import TEXT_FIELDS, And, Filter, Near, Node, Not, Or, Term
+from alertd.query.tree import TEXT_FIELDS, And, Filter, Listed, Near, Node, Not, Or, Side, Term
 
 MOST_CLAUSES = 30  # each has a bit of a 32-bit mask, beside the exclusions' bit
 EXCLUDED = MOST_CLAUSES
@@ -36,6 +36,8 @@ class Circuit:
         match node:
             case Term():
                 return self._any_term((node,))
+            case Listed():
+                return self._all_of([node.spelled_out()]) if node.is_filter else self._any_term((node,))
             case Filter():
                 if (node.field, node.value) not in self.filters:
                     self.filters[node.field, node.value] = self._new_signal(0, 0.5)
@@ -52,14 +54,14 @@ class Circuit:
         self.guesses.append(guess)
         return len(self.levels) - 1
 
-    def _any_term(self, terms: tuple[Term, ...]) -> int:
-        identity = tuple([(term.text, term.fields, term.quoted, term.cased) for term in terms])
+    def _any_term(self, terms: Side) -> int:
+        identity = tuple([term[2:] for term in terms])  # all but the place in the query
         signal = self._known.get(identity)
         if signal is None:
-            guess = sum([1 / len(term.text) ** 2 for term in terms])  # short words are the common ones
+            guess = sum(map(_guess, terms))
             signal = self._known[identity] = self._new_signal(0, guess)
             for term in terms:
-                for node in map(self._trie_node, patterns(term, self.language)):
+                for node in map(self._trie_node, _patterns(term, self.language)):
                     for field in term.fields:
                         self.endings.extend((node, TEXT_FIELDS.index(field), signal))
         return signal
@@ -71,7 +73,7 @@ class Circuit:
             node = edges.setdefault((node, key), len(keys) + len(edges))
         return node
 
-    def _near(self, left: tuple[Term, ...], right: tuple[Term, ...], distance: int) -> int:
+    def _near(self, left: Side, right: Side, distance: int) -> int:
         first, second = self._any_term(left), self._any_term(right)
         identity = ("near", first, second, distance)
         if identity not in self._known:
@@ -121,6 +123,17 @@ class Circuit:
                 self.inputs.extend((gate, place, signal))
                 level = max(level, levels[signal])
         return self._new_signal(level + 1, min([sum(map(self.guesses.__getitem__, clause)) for clause in clauses]))
+
+
+def _guess(term: Term | Listed) -> float:
+    """Guesses how common a term is: short words are the common ones."""
+    return 1 / len(term.text) ** 2 if isinstance(term, Term) else len(term.watchlist.names) / 200
+
+
+def _patterns(term: Term | Listed, language: str) -> Iterable[Pattern]:
+    if isinstance(term, Term):
+        return patterns(term, language)
+    return {pattern for _, pattern in term.watchlist.phrases(language, term.cased).named}
 
 
 def _options(node: Node) -> list[Node]:

@@ -1,7 +1,7 @@
 """What `site:`, `url:`, `source:` and `lang:` mean."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from urllib.parse import unquote
 
@@ -76,8 +76,11 @@ def offered_hosts(item: Item) -> list[str]:
     return [".".join(labels[first:]) for first in range(len(labels))] + [f"www.{host}"]
 
 
-def passes(field: str, value: str, item: Item) -> bool:
-    return value in (searchable_url(item.url) if field == "url" else offered_values(field, item))
+def passed_values(field: str, values: Collection[str], item: Item) -> list[str]:
+    """Gives those of many values with which the item passes a filter."""
+    if field == "url":
+        return list(filter(searchable_url(item.url).__contains__, values))
+    return [value for value in offered_values(field, item) if value in values]
 
 
 class FilterIndex:

@@ -1,5 +1,6 @@
 """Reads a query into a tree, or says where and why it cannot."""
 
+from difflib import get_close_matches
 from functools import cache, lru_cache
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -12,14 +13,17 @@ from alertd.query.tree import (
     FILTER_FIELDS,
     And,
     Filter,
+    Listed,
     Near,
     Node,
     Not,
     Or,
+    Side,
     Slot,
     Term,
     matches_empty_item,
 )
+from alertd.query.watchlist import Lists
 from alertd.text.words import Word, is_unspaced, without_invisibles, written_spans, written_words
 
 if TYPE_CHECKING:
@@ -36,7 +40,7 @@ _GRAMMAR = """
     ?both: near ("&" near)*
     ?near: unary (NEAR unary)*
     ?unary: TERM | NOT unary -> negation | FIELD unary -> field | OPEN all CLOSE -> bracket
-    TERM: "w" | "p"
+    TERM: "w" | "p" | "l"
     NEAR: "~"
     NOT: "-"
     FIELD: "f"
@@ -73,7 +77,8 @@ class _Scope(NamedTuple):
 _WHOLE_QUERY = _Scope()
 
 
-def parse(query: str) -> Node:
+def parse(query: str, lists: Lists | None = None) -> Node:
+    """Reads a query, which may name any of `lists`. It raises QueryError."""
     if len(query) > LONGEST:
         raise QueryError(f"The query is longer than {LONGEST:,} characters", query, LONGEST + 1, "Split the topic.")
     lexemes = lex(query)
@@ -84,7 +89,7 @@ def parse(query: str) -> Node:
         tree = _remembered_tree(shape) if len(shape) <= _LONGEST_REMEMBERED_SHAPE else _tree(shape)
     except _Misfit as misfit:
         raise _syntax_error(query, lexemes, misfit.args[0]) from None
-    node = _Reader(query, lexemes).node(tree, _WHOLE_QUERY)
+    node = _Reader(query, lexemes, lists or {}).node(tree, _WHOLE_QUERY)
     if "-" in shape and matches_empty_item(node):
         hint = "Put what to find beside what to leave out, as in jaguar -car or (jaguar OR puma) -car."
         raise QueryError("This exclusion alone would match almost everything", query, _culprit(node).start + 1, hint)
@@ -146,6 +151,7 @@ class _Reader(NamedTuple):
 
     query: str
     lexemes: list[Lexeme]
+    lists: Lists
 
     def error(self, problem: str, position: int, hint: str) -> QueryError:
         return QueryError(problem, self.query, position + 1, hint)
@@ -175,16 +181,19 @@ class _Reader(NamedTuple):
         end = self.lexemes[children[2]].end if rule == "bracket" else inner.end
         return inner._replace(start=first.start, end=end)
 
-    def side(self, node: Node) -> tuple[Term, ...]:
+    def side(self, node: Node) -> Side:
         if isinstance(node, Or):
             return tuple(term for operand in node.operands for term in self.side(operand))
-        if isinstance(node, Term):
+        if isinstance(node, Term) or (isinstance(node, Listed) and not node.is_filter):
             return (node,)
         hint = 'Each side is a word, a phrase or several joined by OR, as in (apple OR google) NEAR/3 "class action".'
         raise self.error("This cannot stand beside NEAR", node.start, hint)
 
-    def leaf(self, lexeme: Lexeme, scope: _Scope) -> Term | Filter:
+    def leaf(self, lexeme: Lexeme, scope: _Scope) -> Node:
         kind, text, start, end = lexeme
+        fields = (scope.field,) if scope.field else DEFAULT_FIELDS
+        if kind == "l":
+            return self.listed(lexeme, fields, scope.cased)
         if scope.field in FILTER_FIELDS:
             try:
                 return Filter(start, end, scope.field, filter_value(scope.field, text))
@@ -195,8 +204,24 @@ class _Reader(NamedTuple):
         if slots.count(_ANY_WORD) == len(slots):
             hint = _STAR_HINT if slots else "Only letters and digits are matched; punctuation and emoji are not."
             raise self.error("There is no word to look for here", start, hint)
-        fields = (scope.field,) if scope.field else DEFAULT_FIELDS
         return Term(start, end, text, slots, fields, quoted, scope.cased)
+
+    def listed(self, lexeme: Lexeme, fields: tuple[str, ...], cased: bool) -> Listed:
+        _, name, start, end = lexeme
+        if not name:
+            raise self.error("list: needs the name of a list", start, "Write it as in list:vendors.")
+        if name.casefold() not in self.lists:
+            nearest = get_close_matches(name.casefold(), self.lists, n=1)
+            advice = f"Did you mean {self.lists[nearest[0]].name}? " if nearest else ""
+            hint = f"{advice}Lists are made on the Lists page, or under [lists] in the config."
+            raise self.error(f"There is no list “{name[:100]}” that is open to you", start, hint)
+        node = Listed(start, end, self.lists[name.casefold()], fields, cased)
+        if node.is_filter:
+            try:
+                node.watchlist.values(fields[0])
+            except ValueError as advice:
+                raise self.error(f"This does not fit {fields[0]}:", start, str(advice)) from None
+        return node
 
     def starred(self, text: str, offset: int, quoted: bool) -> list[Slot]:
         slots: list[Slot] = []

@@ -1,4 +1,4 @@
-"""Fingerprints a rule's terms in a text, and picks the passage that shows them best."""
+"""Marks a rule's terms in a text, and picks the passage that shows them best."""
 
 import re
 from bisect import bisect_right
@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from alertd.query.keys import Pattern
 from alertd.query.rule import Rule
-from alertd.query.scanning import ScannedText
+from alertd.query.scanning import Phrases, ScannedText
 from alertd.text.stemming import stem
 from alertd.text.words import word_places, written_words
 
@@ -21,7 +21,8 @@ _SENTENCE_END = re.compile(r"[.!?]\s+|[。！？]")
 class _Mark(NamedTuple):
     start: int
     end: int
-    term: int  # the rule's terms count up from 0, and the extra words down from -1
+    name: str
+    worth: int  # in a snippet
 
 
 def highlight(text: str, rule: Rule, extra_words: Iterable[str] = (), field: str = "text") -> Pieces:
@@ -45,14 +46,13 @@ def _extra_patterns(word: str, language: str) -> list[Pattern]:
 
 
 def _marks(text: str, rule: Rule, extra_words: Iterable[str], field: str) -> list[_Mark]:
-    terms = (term for term in rule.terms if field in term.fields)
-    sought = {pattern: place for place, term in enumerate(terms) for pattern in rule.patterns[term]}
-    for place, word in enumerate(extra_words):
-        sought = dict.fromkeys(_extra_patterns(word, rule.language), ~place) | sought
+    extra = ((word, pattern) for word in extra_words for pattern in _extra_patterns(word, rule.language))
+    sought = [(Phrases(extra, rule.language), 1)]
+    sought += [(rule.phrases[leaf], 2) for leaf in rule.sought if field in leaf.fields]
     scanned = ScannedText(text, rule.demand)
-    found = sorted((*span, term) for pattern, term in sought.items() for span in scanned.find(pattern))
-    spans = list(islice(word_places(text), max((stop for _, stop, _ in found), default=0)))
-    return [_Mark(spans[first][0], spans[stop - 1][1], term) for first, stop, term in found]
+    found = {span[:2]: (span.name, worth) for phrases, worth in sought for span in scanned.find(phrases)}
+    places = list(islice(word_places(text), max((stop for _, stop in found), default=0)))
+    return [_Mark(places[first][0], places[stop - 1][1], *found[first, stop]) for first, stop in sorted(found)]
 
 
 def _pieces(text: str, marks: list[_Mark], start: int, end: int) -> Pieces:
@@ -83,7 +83,7 @@ def _window(text: str, marks: list[_Mark], width: int) -> tuple[int, int]:
 def _best_marks(marks: list[_Mark], width: int) -> list[_Mark]:
     starts = [mark.start for mark in marks]
     windows = (marks[n : bisect_right(starts, start + width)] for n, start in enumerate(starts[:_MOST_WINDOWS]))
-    return max(windows, key=lambda shown: sum(2 if term >= 0 else 1 for term in {m.term for m in shown}), default=[])
+    return max(windows, key=lambda shown: sum({mark.name: mark.worth for mark in shown}.values()), default=[])
 
 
 def _opening(text: str, earliest: int, first_mark: int, width: int) -> int:

@@ -13,6 +13,7 @@ from alertd.query.gates import Gates
 from alertd.query.grammar import parse
 from alertd.query.keys import sections
 from alertd.query.proximity import Nears, Proximity
+from alertd.query.rule import Rule
 from alertd.query.terms import Run, TermFinder
 from alertd.query.tree import DEFAULT_FIELDS, TEXT_FIELDS
 from alertd.text.ragged import Ints, Ragged, distinct
@@ -28,10 +29,13 @@ class Matches(NamedTuple):
 
 
 class QueryIndex:
-    def __init__(self, queries: Sequence[str], first_position: int, language: str) -> None:
+    def __init__(self, queries: Sequence[str | Rule], first_position: int, language: str) -> None:
         self.queries, self.first_position = queries, first_position
         circuit = Circuit(language)
-        signal_of = {query: circuit.signal(parse(query)) for query in dict.fromkeys(queries)}
+        signal_of = {
+            query: circuit.signal(parse(query) if isinstance(query, str) else query.tree)
+            for query in dict.fromkeys(queries)
+        }
         signals = np.fromiter(map(signal_of.__getitem__, queries), np.int64, len(queries))
         self._positions = Ragged.grouping(signals, np.arange(len(queries), dtype=np.int32), len(circuit.levels))
         self._terms = TermFinder(circuit)

@@ -69,6 +69,11 @@ class Demand(NamedTuple):
         lengths = sorted({len(key) - 2 for key in special if key[-1] == "*"})
         return cls(language, any(key[0] == "!" for key in special), tuple(lengths))
 
+    @classmethod
+    def joining(cls, demands: Sequence["Demand"], language: str) -> Self:
+        lengths = sorted({length for demand in demands for length in demand.prefix_lengths})
+        return cls(language, any(demand.cased for demand in demands), tuple(lengths))
+
     def offered_keys(self, word: Word, forms: Forms | None = None) -> list[str]:
         folded, stem, further_stems, second_reading = forms or analyser(self.language).forms(word.written)
         keys = self._form_keys("=", folded, word)

@@ -26,19 +26,20 @@ _LEXEME = re.compile(
         [{_QUOTES}](?P<phrase>[^{_QUOTES}]*+)[{_QUOTES}]
       | (?P<open>[(（]) | (?P<close>[)）]) | (?P<bar>[|｜]++) | (?P<quote>[{_QUOTES}])
       | (?P<minus>[{_DASHES}]++|!)(?=[^\s)）|])
+      | [+]?(?P<list>(?ai:list)[:：](?!:)[ ]?(?:[{_QUOTES}][^{_QUOTES}]*+[{_QUOTES}]|[^{_STOP}]*+))
       | [+]?(?P<field>(?ai:{"|".join(_FIELDS | _FIELDS_FOR_THE_REST)}))[:：](?!:)
       | AROUND[ ]?\((?P<around>[^)]{{0,9}})\)
       | (?P<word>[^{_STOP}]++)
     )""",
     re.VERBOSE,
 )
-_FILTER_VALUE = re.compile(rf"[^{_STOP}]+")
+_FILTER_VALUE = re.compile(rf"(?!(?ai:list)[:：])[^{_STOP}]+")
 _LOOKS_LIKE_A_FIELD = re.compile(r"[+]?([A-Za-z][A-Za-z_]+):(?!//|:)")
 _LOOKS_LIKE_NEAR = re.compile(r"NEAR(?:/|\d*$)|(?i:near)/\d+$")
 
 
 class Lexeme(NamedTuple):
-    kind: str  # w word, p phrase, f field, ~ NEAR, & AND, | OR, - NOT, or a bracket
+    kind: str  # w word, p phrase, l list, f field, ~ NEAR, & AND, | OR, - NOT, or a bracket
     text: str
     start: int
     end: int
@@ -72,6 +73,8 @@ def _sign(query: str, group: str, text: str, start: int, end: int) -> Lexeme:
         raise QueryError("This quotation mark is never closed", query, start + 1, 'Write a phrase as "interest rate".')
     if group == "around":
         return _near(query, text, query.rindex("AROUND", 0, start), end + 1)
+    if group == "list":
+        return Lexeme("l", without_invisibles(text[len("list:") :]).strip(_QUOTES + " ,"), start, end)
     if group != "phrase":
         return Lexeme({"open": "(", "close": ")", "bar": "|", "minus": "-"}[group], text, start, end)
     if query.startswith("~", end + 1):
@@ -117,10 +120,10 @@ def _near(query: str, distance: str, start: int, end: int) -> Lexeme:
 def _refuse_unknown_field(query: str, text: str, start: int, end: int) -> None:
     if not (match := _LOOKS_LIKE_A_FIELD.match(text)):
         return
-    nearest = get_close_matches(match[1].lower(), _FIELDS, n=1, cutoff=0.75)
+    nearest = get_close_matches(match[1].lower(), [*_FIELDS, "list"], n=1, cutoff=0.75)
     is_prose = match.end() == len(text) and not query[end : end + 1].strip()  # Breaking: news
     if nearest or not is_prose:
-        fields = ", ".join(f"{name}:" for name in dict.fromkeys(_FIELDS.values()))
+        fields = ", ".join(f"{name}:" for name in dict.fromkeys([*_FIELDS.values(), "list"]))
         advice = f"Did you mean {nearest[0]}:?" if nearest else f"The fields are {fields}."
         hint = f"{advice} To find the words themselves, put them in quotation marks."
         raise QueryError(f"There is no field {match[1][:40]}:", query, start + 1, hint)

@@ -9,6 +9,7 @@ import numpy as np
 from alertd.base.errors import UsageError
 from alertd.domain.item import Item
 from alertd.query.index import Matches, QueryIndex
+from alertd.query.rule import Rule
 from alertd.text.languages import LANGUAGES
 from alertd.text.ragged import Ints
 from alertd.text.tokens import Tokens, tokenize
@@ -18,9 +19,12 @@ _LARGE_INDEX = 5000  # from here on, `add` leaves an index alone
 
 
 class Matcher:
-    """Safe to share between threads. A query that cannot be read raises `QueryError`."""
+    """Finds the queries that each item matches. Threads may share it.
 
-    def __init__(self, queries: Iterable[str], language: str = "en") -> None:
+    A query that cannot be read raises `QueryError`. One that names a watchlist is passed as a `Rule`.
+    """
+
+    def __init__(self, queries: Iterable[str | Rule], language: str = "en") -> None:
         if language not in LANGUAGES:
             raise UsageError(f"Unknown language {language!r}. Use one of: {', '.join(LANGUAGES)}.")
         self.language = language
@@ -31,7 +35,7 @@ class Matcher:
     def __len__(self) -> int:
         return sum(len(index.queries) for index in self._indexes)
 
-    def add(self, queries: Iterable[str]) -> range:
+    def add(self, queries: Iterable[str | Rule]) -> range:
         """Gives the positions of the new queries. If one cannot be read, none is added."""
         if isinstance(queries, str):
             raise UsageError("Pass a list of queries, not one string.")

@@ -10,7 +10,7 @@ from math import prod
 
 from alertd.query.entries import LONGEST_TOKEN, capitals_mark, filter_mark, sign_marks, token
 from alertd.query.keys import Demand, Pattern, is_prefix, patterns
-from alertd.query.tree import And, Filter, Near, Node, Not, Or, Term, clauses
+from alertd.query.tree import And, Filter, Listed, Near, Node, Not, Or, Side, Term, clauses, terms_of
 from alertd.text.folding import unaccent
 from alertd.text.languages import LANGUAGES
 from alertd.text.words import PAUSE, Word
@@ -54,6 +54,8 @@ class Narrowing:
                 return _all([_within(node.fields, found), _within(["marks"], _all(self._marks(node)))])
             case Filter():
                 return self._filter(node)
+            case Listed():
+                return self.at_most(node.spelled_out())
             case Near():
                 terms = (_any(self.at_most(term) for term in side) for side in node.sides)
                 return _all([*terms, *(self._near(*link) for link in node.links())])
@@ -72,6 +74,8 @@ class Narrowing:
             case Term() if not node.cased:
                 sure = (self._sure_phrases(pattern) for pattern in patterns(node, self.language))
                 return _within(node.fields, _any(phrase for phrases in sure for phrase in phrases))
+            case Listed():
+                return self._at_least(node.spelled_out(), depth)
             case Filter() if node.field != "site" or "/" not in node.value:
                 return self._filter(node)
             case Or() if depth < _DEEPEST:
@@ -139,8 +143,8 @@ class Narrowing:
             found |= dict.fromkeys(_phrases(choices))
         return list(found)
 
-    def _near(self, left: Iterable[Term], right: Iterable[Term], distance: int) -> str | None:
-        lefts, rights = self._whole_phrases(left), self._whole_phrases(right)
+    def _near(self, left: Side, right: Side, distance: int) -> str | None:
+        lefts, rights = self._whole_phrases(terms_of(left)), self._whole_phrases(terms_of(right))
         return _any(_close_together(lefts, rights, distance)) if len(lefts) * len(rights) <= 2 * _MOST_PHRASES else None
 
     def _sure_phrases(self, pattern: Pattern) -> list[str]:

@@ -1,6 +1,6 @@
 """Says in plain words how a query was read."""
 
-from alertd.query.tree import DEFAULT_FIELDS, And, Filter, Near, Node, Not, Or, Term
+from alertd.query.tree import DEFAULT_FIELDS, And, Filter, Listed, Near, Node, Not, Or, Side, Term
 
 _PLACES = {"title": "in the title", "text": "in the text", "author": "in the author's name", "tag": "in a tag"}
 _FILTERS = {
@@ -13,7 +13,9 @@ _FILTERS = {
 
 def reading(node: Node) -> str:
     match node:
-        case Term():
+        case Listed() if node.is_filter:
+            return _FILTERS[node.fields[0]].replace("“{}”", "{}").format(f"({_any_name(node)})")
+        case Term() | Listed():
             return _term(node)
         case Filter():
             return _FILTERS[node.field].format(node.value)
@@ -29,7 +31,7 @@ def _grouped(node: Node) -> str:
     return f"({reading(node)})" if isinstance(node, And | Or | Near) else reading(node)
 
 
-def _side(terms: tuple[Term, ...]) -> str:
+def _side(terms: Side) -> str:
     return f"({' or '.join(map(_term, terms))})" if len(terms) > 1 else _term(terms[0])
 
 
@@ -37,14 +39,22 @@ def _distance(distance: int) -> str:
     return f"at most {distance} word{'s' * (distance != 1)} from" if distance else "next to"
 
 
-def _term(term: Term) -> str:
+def _any_name(node: Listed) -> str:
+    count = len(node.watchlist.names)
+    return f"{f'any of the {count:,} names' if count > 1 else 'the name'} on the list {node.watchlist.name}"
+
+
+def _words(term: Term) -> str:
     text = " ".join(term.text.split())
     if term.quoted:
-        said = f"“{text}”"
-    elif len(term.slots) == 1 and term.slots[0].prefix:
-        said = f"a word that starts with “{term.slots[0].word.written}”"
-    else:
-        said = f"the word “{text}”" if text.lower() in ("and", "or", "not") else text
+        return f"“{text}”"
+    if len(term.slots) == 1 and term.slots[0].prefix:
+        return f"a word that starts with “{term.slots[0].word.written}”"
+    return f"the word “{text}”" if text.lower() in ("and", "or", "not") else text
+
+
+def _term(term: Term | Listed) -> str:
+    said = _words(term) if isinstance(term, Term) else _any_name(term)
     if term.cased:
         said += " with these capitals"
     return said if term.fields == DEFAULT_FIELDS else f"{said} {_PLACES[term.fields[0]]}"

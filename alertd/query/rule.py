@@ -5,26 +5,30 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from alertd.domain.item import Item
-from alertd.query.filters import passes
+from alertd.query.filters import passed_values
 from alertd.query.grammar import parse
-from alertd.query.keys import Demand, Pattern, is_prefix, patterns, sections
+from alertd.query.keys import Demand, is_prefix, sections
 from alertd.query.reading import reading
-from alertd.query.scanning import ScannedText, Span
+from alertd.query.scanning import Phrases, ScannedText, Span
 from alertd.query.tree import (
     DEFAULT_FIELDS,
     TEXT_FIELDS,
     And,
     Filter,
+    Listed,
     Near,
     Node,
     Not,
     Or,
+    Side,
     Term,
     clauses,
     leaves,
     matches_empty_item,
     sought_terms,
+    worded_leaves,
 )
+from alertd.query.watchlist import Lists
 from alertd.text.folding import fold
 from alertd.text.stemming import stem
 
@@ -32,20 +36,39 @@ from alertd.text.stemming import stem
 class Rule:
     """Tries a query on single items. The empty query, of a topic that has none, matches nothing."""
 
-    def __init__(self, query: str, language: str) -> None:
+    def __init__(self, query: str, language: str, lists: Lists | None = None) -> None:
         self.query, self.language = query, language
-        self.tree = parse(query) if query else Or(0, 0, ())
-        self.terms = sought_terms(self.tree)
+        self.tree = parse(query, lists) if query else Or(0, 0, ())
+        self.lists = list(dict.fromkeys(leaf.watchlist for leaf, _ in leaves(self.tree) if isinstance(leaf, Listed)))
+        # This changes whenever the query or the names on one of its lists do.
+        self.version = " ".join([query, *(watchlist.version for watchlist in self.lists)])
+        self.sought = [leaf for leaf, positive in worded_leaves(self.tree) if positive]
         self._limits = list(filter(_is_limit, clauses(self.tree))) if query else []
         self.has_limits = bool(self._limits)
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Rule) and (self.version, self.language) == (other.version, other.language)
+
+    def __hash__(self) -> int:
+        return hash(self.version)
+
     @cached_property
-    def patterns(self) -> dict[Term, tuple[Pattern, ...]]:
-        return {leaf: patterns(leaf, self.language) for leaf, _ in leaves(self.tree) if isinstance(leaf, Term)}
+    def terms(self) -> list[Term]:
+        """Gives the words and phrases that it seeks, with every name of its lists."""
+        return sought_terms(self.tree)
+
+    @cached_property
+    def phrases(self) -> dict[Term | Listed, Phrases]:
+        return {
+            leaf: Phrases.of([leaf], self.language)
+            if isinstance(leaf, Term)
+            else leaf.watchlist.phrases(self.language, leaf.cased)
+            for leaf, _ in worded_leaves(self.tree)
+        }
 
     @cached_property
     def demand(self) -> Demand:
-        return Demand.of((key for each in self.patterns.values() for keys in each for key in keys), self.language)
+        return Demand.joining([phrases.demand for phrases in self.phrases.values()], self.language)
 
     @cached_property
     def stems(self) -> frozenset[str]:
@@ -64,16 +87,21 @@ class Rule:
         return _Trial(self, item).holds(self.tree)
 
     def ruled_out_by(self, item: Item) -> str | None:
-        """The top-level negation or filter that the item violates, as written."""
+        """Gives the top-level negation or filter that the item violates, as written."""
         return self._first_failing(self._limits, item)
 
     def failed_clause(self, item: Item) -> str | None:
         return self._first_failing(clauses(self.tree), item)
 
     def matched_terms(self, item: Item) -> list[str]:
-        """The sought terms that the item holds, as written."""
-        trial = _Trial(self, item)
-        return list(dict.fromkeys(self._written_term(term) for term in self.terms if trial.holds(term)))
+        """Gives the sought terms that the item holds, as written. For a list, it gives the names that were found."""
+        trial, found = _Trial(self, item), []
+        for leaf, positive in leaves(self.tree):
+            if positive and isinstance(leaf, Listed):
+                found += trial.names(leaf)
+            elif positive and isinstance(leaf, Term) and trial.holds(leaf):
+                found.append(self._written_term(leaf))
+        return list(dict.fromkeys(found))
 
     def reading(self) -> str:
         return reading(self.tree)
@@ -88,7 +116,9 @@ class Rule:
 
 
 def _is_limit(clause: Node) -> bool:
-    return (isinstance(clause, Not) and matches_empty_item(clause)) or not sought_terms(clause)
+    return (isinstance(clause, Not) and matches_empty_item(clause)) or not any(
+        positive for _, positive in worded_leaves(clause)
+    )
 
 
 class _Trial:
@@ -102,8 +132,10 @@ class _Trial:
         match node:
             case Term():
                 return any(self._spans((node,), field, text) for field, text in self._sections(node.fields))
+            case Listed():
+                return bool(self.names(node))
             case Filter():
-                return passes(node.field, node.value, self._item)
+                return bool(passed_values(node.field, [node.value], self._item))
             case Not():
                 return not self.holds(node.operand)
             case Near():
@@ -111,17 +143,24 @@ class _Trial:
             case _:
                 return (all if isinstance(node, And) else any)(map(self.holds, node.operands))
 
+    def names(self, node: Listed) -> list[str]:
+        """Gives the names of a list that the item holds, in the order in which it has them."""
+        if node.is_filter:
+            values = node.watchlist.values(node.fields[0])
+            return [values[value] for value in passed_values(node.fields[0], values, self._item)]
+        sections = self._sections(node.fields)
+        return [span.name for field, text in sections for span in sorted(self._spans((node,), field, text))]
+
     def _sections(self, fields: Iterable[str]) -> Iterable[tuple[str, ScannedText]]:
         for field in fields:
             if field not in self._scanned:
                 self._scanned[field] = [ScannedText(text, self._rule.demand) for text in sections(self._item, field)]
             yield from ((field, text) for text in self._scanned[field])
 
-    def _spans(self, terms: tuple[Term, ...], field: str, text: ScannedText) -> list[Span]:
-        sought = (pattern for term in terms if field in term.fields for pattern in self._rule.patterns[term])
-        return [span for pattern in sought for span in text.find(pattern)]
+    def _spans(self, terms: Side, field: str, text: ScannedText) -> list[Span]:
+        return [span for term in terms if field in term.fields for span in text.find(self._rule.phrases[term])]
 
-    def _near(self, left: tuple[Term, ...], right: tuple[Term, ...], distance: int) -> bool:
+    def _near(self, left: Side, right: Side, distance: int) -> bool:
         for field, text in self._sections(TEXT_FIELDS):
             lefts, rights = self._spans(left, field, text), self._spans(right, field, text)
             if _follows(lefts, rights, distance) or _follows(rights, lefts, distance):
@@ -130,5 +169,5 @@ class _Trial:
 
 
 def _follows(earlier: list[Span], later: list[Span], distance: int) -> bool:
-    starts = sorted(start for start, _ in later)
-    return any(bisect_left(starts, end) < bisect_left(starts, end + distance + 1) for _, end in earlier)
+    starts = sorted(span.start for span in later)
+    return any(bisect_left(starts, end) < bisect_left(starts, end + distance + 1) for _, end, _ in earlier)

@@ -1,9 +1,12 @@
 """A query as it was read. Each node knows where it stands in the query, from `start` to `end`."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, NamedTuple
 
 from alertd.text.words import Word
+
+if TYPE_CHECKING:
+    from alertd.query.watchlist import Watchlist
 
 TEXT_FIELDS = ("title", "text", "author", "tag")
 DEFAULT_FIELDS = TEXT_FIELDS[:2]
@@ -36,6 +39,30 @@ class Filter(NamedTuple):
     value: str
 
 
+class Listed(NamedTuple):
+    """Any one name of a watchlist: as a phrase in text fields, or as the value of one filter field."""
+
+    start: int
+    end: int
+    watchlist: "Watchlist"
+    fields: tuple[str, ...]
+    cased: bool
+
+    @property
+    def is_filter(self) -> bool:
+        return self.fields[0] in FILTER_FIELDS
+
+    def spelled_out(self) -> "Or":
+        """Gives the same as an OR of its names."""
+        if not self.is_filter:
+            return Or(self.start, self.end, self.watchlist.terms(self.fields, self.cased))
+        filters = (Filter(0, 0, self.fields[0], value) for value in self.watchlist.values(self.fields[0]))
+        return Or(self.start, self.end, tuple(filters))
+
+
+Side = tuple[Term | Listed, ...]
+
+
 class Not(NamedTuple):
     start: int
     end: int
@@ -59,14 +86,14 @@ class Near(NamedTuple):
 
     start: int
     end: int
-    sides: tuple[tuple[Term, ...], ...]
+    sides: tuple[Side, ...]
     distances: tuple[int, ...]
 
-    def links(self) -> Iterator[tuple[tuple[Term, ...], tuple[Term, ...], int]]:
+    def links(self) -> Iterator[tuple[Side, Side, int]]:
         return zip(self.sides, self.sides[1:], self.distances, strict=False)
 
 
-Node = Term | Filter | Not | And | Or | Near
+Node = Term | Filter | Listed | Not | And | Or | Near
 
 
 def matches_empty_item(node: Node) -> bool:
@@ -82,8 +109,8 @@ def clauses(node: Node) -> list[Node]:
     return [clause for operand in node.operands for clause in clauses(operand)] if isinstance(node, And) else [node]
 
 
-def leaves(node: Node, positive: bool = True) -> Iterator[tuple[Term | Filter, bool]]:
-    """Each term and filter, and whether it is sought rather than excluded."""
+def leaves(node: Node, positive: bool = True) -> Iterator[tuple[Term | Filter | Listed, bool]]:
+    """Yields each term, filter and list, and whether it is sought rather than excluded."""
     match node:
         case And() | Or():
             for operand in node.operands:
@@ -96,5 +123,22 @@ def leaves(node: Node, positive: bool = True) -> Iterator[tuple[Term | Filter, b
             yield node, positive
 
 
+def worded_leaves(node: Node) -> list[tuple[Term | Listed, bool]]:
+    """Gives the leaves that are no filters."""
+    return [
+        (leaf, positive)
+        for leaf, positive in leaves(node)
+        if not isinstance(leaf, Filter) and leaf.fields[0] in TEXT_FIELDS
+    ]
+
+
 def sought_terms(node: Node) -> list[Term]:
-    return [leaf for leaf, positive in leaves(node) if positive and isinstance(leaf, Term)]
+    return terms_of([leaf for leaf, positive in worded_leaves(node) if positive])
+
+
+def terms_of(side: Iterable[Term | Listed]) -> list[Term]:
+    """Gives the terms, with a phrase for each name of a list."""
+    found: list[Term] = []
+    for leaf in side:
+        found += [leaf] if isinstance(leaf, Term) else leaf.watchlist.terms(leaf.fields, leaf.cased)
+    return found

@@ -1,7 +1,8 @@
 """The config's sources, users and topics, with their database ids and defaults filled in."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
 
 from alertd.base.errors import UsageError
 from alertd.config.loading import Config
@@ -9,6 +10,10 @@ from alertd.config.model import Settings, SourceSettings, TopicSettings, UserSet
 from alertd.config.secret import Secret
 from alertd.config.values import did_you_mean
 from alertd.store.names import Ids
+
+if TYPE_CHECKING:
+    from alertd.query.rule import Rule
+    from alertd.query.watchlist import Lists
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +34,13 @@ class User:
     channels: tuple[Secret, ...]
     private_sources: frozenset[int] = field(repr=False)  # everyone's, removed ones included
     own_sources: frozenset[int]  # those of them that this user may see
+    lists: "Lists" = field(repr=False, compare=False)  # the watchlists that this user's queries may name
+
+    def rule(self, query: str, language: str) -> "Rule":
+        """Reads a query of this user's, with their lists. It raises QueryError."""
+        from alertd.query.rule import Rule
+
+        return Rule(query, language, self.lists)
 
     @property
     def hidden_sources(self) -> frozenset[int]:
@@ -38,7 +50,7 @@ class User:
         return source_id not in self.private_sources or source_id in self.own_sources
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Topic:
     id: int
     user: User
@@ -58,6 +70,15 @@ class Topic:
     def path(self) -> str:
         return f"{self.user.name}/{self.name}"
 
+    @cached_property
+    def rule(self) -> "Rule":
+        return self.user.rule(self.query, self.language)
+
+    @cached_property
+    def always_rule(self) -> "Rule":
+        """Gives the rule of `always`. Without one, it matches nothing."""
+        return self.user.rule(self.always or "", self.language)
+
     def follows(self, source_id: int) -> bool:
         return self.user.may_see(source_id) and (self.sources is None or source_id in self.sources)
 
@@ -69,7 +90,7 @@ class Roster:
         self.config = config
         self.settings: Settings = config.settings
         self._sources = {name: Source(ids.sources[name], name, one) for name, one in self.settings.sources.items()}
-        self._users = {name: _user(name, one, ids) for name, one in self.settings.users.items()}
+        self._users = {name: _user(name, one, ids, config.lists_of(name)) for name, one in self.settings.users.items()}
         self._topics = {
             user.id: {name: _topic(user, name, one, ids) for name, one in self.settings.users[user.name].topics.items()}
             for user in self._users.values()
@@ -108,7 +129,7 @@ class Roster:
         return [source for source in self.sources.values() if user.may_see(source.id)]
 
 
-def _user(name: str, settings: UserSettings, ids: Ids) -> User:
+def _user(name: str, settings: UserSettings, ids: Ids, lists: "Lists") -> User:
     return User(
         id=ids.users[name],
         name=name,
@@ -119,6 +140,7 @@ def _user(name: str, settings: UserSettings, ids: Ids) -> User:
         channels=settings.channels,
         private_sources=ids.private_sources,
         own_sources=ids.own_sources.get(ids.users[name], frozenset()),
+        lists=lists,
     )
 
 

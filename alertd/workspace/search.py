@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import cache
 
 from alertd.domain.item import StoredItem
-from alertd.query.grammar import parse
 from alertd.query.matcher import Matcher
 from alertd.query.narrowing import Narrowing, from_sources
 from alertd.query.tree import clauses
@@ -47,7 +46,8 @@ def search(
     limit: int = 50,
 ) -> Found:
     """The newest matches that the user may see. `since` is a time of storing. Raises `QueryError`."""
-    matcher, tree = Matcher([query], language), parse(query)
+    rule = user.rule(query, language)
+    matcher, tree = Matcher([rule], language), rule.tree
     end = items.next_id(db)
     scope = index.Scope(user.id, source_ids, min(end, before_id or end), since, clauses(tree))
     expression = _narrowing(db, language).at_most(tree)

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 from alertd.base.errors import ConfigError, StorageError
 from alertd.base.files import write_atomically
 from alertd.base.locks import FileLock
-from alertd.config.files import Stamp
-from alertd.config.loading import Config, load_config
+from alertd.config.files import Stamp, stamp
+from alertd.config.loading import Config, ListFileError, load_config
 from alertd.store import names
 from alertd.store.database import Database
 from alertd.workspace.config_changes import added_and_removed, kept_private_notice
@@ -86,16 +86,22 @@ class Workspace:
     def _refresh(self) -> bool:
         with self._reloading:
             before, config = self.roster, self.roster.config
-            if (stamps := config.stamps()) != self._stamps:
+            if (stamps := config.stamps()) + self._awaited_stamps() != self._stamps:
                 try:
                     self._adopt(load_config(config.path, config))
                     log.info("reloaded %s: %s", config.path, added_and_removed(config, self.roster.config))
                 except ConfigError as error:
-                    self.config_error, self._stamps = error, stamps
+                    self.config_error = error
+                    self._stamps = stamps + self._awaited_stamps()
                     log.error("keeping the last good config: %s", error)
             if names.generation(self.db) != self._generation:
                 self._resolve(self.roster.config)
             return self.roster is not before
+
+    def _awaited_stamps(self) -> list[tuple[Path, Stamp]]:
+        """Watches the file of a list that was refused, which the config in force may not name yet."""
+        error = self.config_error
+        return [(error.path, stamp(error.path))] if isinstance(error, ListFileError) else []
 
     def current_roster(self) -> Roster:
         """The roster, renewed first if some process has erased or merged ids that it holds."""
@@ -108,7 +114,7 @@ class Workspace:
             raise config.error(("storage", "directory"), "restart alertd to use another directory")
         config.check_queries(trusted=names.known_queries(self.db))
         self._resolve(config)
-        self._stamps = [(file.path, file.stamp) for file in config.files]
+        self._stamps = config.stamps_when_read()
         self.config_error = None
 
     def _resolve(self, config: Config) -> None:
