@@ -18,9 +18,9 @@ def worker(broker: str | None, concurrency: int) -> None:
 
     url = broker or _configured_broker()
     require_cluster_extra()
-    from alertd.jobs.worker import Worker
+    from alertd.jobs.worker import run_worker
 
-    Worker(url).run(concurrency)
+    run_worker(url, concurrency)
 
 
 def _configured_broker() -> str:

@@ -112,18 +112,21 @@ def test_a_services_gap_holds_across_workers(team, server, follow, monkeypatch):
     assert [later.at - earlier.at >= 0.2 for earlier, later in pairwise(server.requests)] == [True] * 3
 
 
-def test_killing_a_worker_loses_and_doubles_nothing(team, server, follow):
+def test_killing_a_worker_loses_and_doubles_nothing(team, server, follow, monkeypatch):
+    monkeypatch.setitem(cluster.TIME_LIMITS, "fetch", 8)
     reader = follow(top=team.toml, **held(server, go := threading.Event()))
     with ThreadPoolExecutor() as threads:
         polling = threads.submit(reader.poll_all)
         wait_until(lambda: len(server.requests) == 2)
         team.workers[0][0].kill()
+        team.workers[0][0].wait()
         go.set()
     assert [(result.new, result.error) for result in polling.result().values()] == [(3, None)] * 2
     assert (len(reader.alerts), len(server.requests)) == (6, 3)
 
 
-def test_restarting_the_broker_loses_and_doubles_nothing(team, server, follow):
+def test_restarting_the_broker_loses_and_doubles_nothing(team, server, follow, monkeypatch):
+    monkeypatch.setattr(broker, "QUEUE_SECONDS", 10)
     reader = follow(top=team.toml, **held(server, go := threading.Event()), queued=server.serve("/queued", feed(9)))
     with ThreadPoolExecutor() as threads:
         polling = threads.submit(reader.poll_all)
@@ -133,6 +136,20 @@ def test_restarting_the_broker_loses_and_doubles_nothing(team, server, follow):
         team.redis.start()
     assert [(result.new, result.error) for result in polling.result().values()] == [(3, None)] * 3
     assert len(reader.alerts) == len(set(reader.alerts)) == 9
+
+
+def test_a_job_that_runs_past_its_time_limit_fails_its_source_and_frees_the_worker(team, server, follow, monkeypatch):
+    monkeypatch.setitem(cluster.TIME_LIMITS, "fetch", 2)
+    reader = follow(top=team.toml, **held(server, go := threading.Event()))
+    assert {result.error for result in reader.poll_all().values()} == {"the fetch job took too long and was given up"}
+    go.set()
+    monkeypatch.undo()
+    assert [result.new for result in reader.poll_all().values()] == [3, 3]
+
+
+def test_a_wrong_password_is_named_and_not_shown(team, server, follow):
+    [result] = follow(top=team.toml.replace("broker-hush", "wrong-hush"), news=server.url("/0")).poll_all().values()
+    assert "refused its password" in result.error and "hush" not in result.error
 
 
 def test_messages_are_json_without_passwords_and_a_missing_worker_is_named(
@@ -151,7 +168,7 @@ def test_messages_are_json_without_passwords_and_a_missing_worker_is_named(
         results = follow(top=top, mail=mailbox.keys(), private=private, public=server.url("/public")).poll_all()
         messages = [json.loads(message) for message in client.lrange(broker.QUEUE, 0, -1)]
     jobs = [json.loads(b64decode(message["body"]))[0] for message in messages]
-    assert sorted(name for _, name, _ in jobs) == ["fetch", "parse"]
+    assert sorted(name for name, _ in jobs) == ["fetch", "parse"]
     assert not any(secret in f"{messages}{jobs}" for secret in ("hush", mailbox.server.password))
     assert results["mail"].new == 1
     assert "is `alertd worker` running" in results["public"].error and "hush" not in results["public"].error
