@@ -6,7 +6,7 @@ from email import message_from_binary_file, policy
 from http.cookiejar import CookieJar
 from urllib.error import HTTPError
 from urllib.parse import urlencode, urljoin
-from urllib.request import HTTPCookieProcessor, HTTPRedirectHandler, ProxyHandler, Request, build_opener
+from urllib.request import HTTPCookieProcessor, HTTPRedirectHandler, HTTPSHandler, ProxyHandler, Request, build_opener
 
 from selectolax.lexbor import LexborHTMLParser
 
@@ -101,8 +101,9 @@ class _NoRedirects(HTTPRedirectHandler):
 
 
 class Visitor:
-    def __init__(self, base):
+    def __init__(self, base, tls=None):
         self.base, self.cookies = base, CookieJar()
+        self._handlers = [HTTPSHandler(context=tls)] if tls else []
 
     def get(self, url, **options):
         return self._send(url, None, **options)
@@ -117,7 +118,9 @@ class Visitor:
     def _send(self, url, body, headers=None, redirects=True):
         handlers = [ProxyHandler({}), HTTPCookieProcessor(self.cookies), *([] if redirects else [_NoRedirects()])]
         try:
-            response = build_opener(*handlers).open(Request(urljoin(self.base, url), body, headers or {}))
+            response = build_opener(*handlers, *self._handlers).open(
+                Request(urljoin(self.base, url), body, headers or {})
+            )
         except HTTPError as error:
             response = error
         with response:
