@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
@@ -11,10 +11,12 @@ from alertd.app.alertd import Alertd
 from alertd.app.edit_config import editing
 from alertd.app.forget import Forgetting, forget
 from alertd.base.errors import ConfigError, UsageError
+from alertd.base.wording import shorten
 from alertd.config.document import Key
 from alertd.config.edit import Edit, is_writable
 from alertd.config.model import TopicSettings, UserSettings
 from alertd.config.values import Name
+from alertd.domain.schedule import parse_schedule
 from alertd.store import atom_feeds, erasure
 from alertd.workspace.roster import Topic, User
 
@@ -23,8 +25,37 @@ log = logging.getLogger(__name__)
 TOPIC_KEYS = frozenset({"query", "always", "mode", "group", "digest", "language", "paused"})
 USER_KEYS = frozenset({"timezone", "digest", "language"})
 MAX_TOPICS = 1000
+_LABELS = {"always": "“Always alert on”", "digest": "the schedule", "timezone": "the time zone"}
 
 Changes = Mapping[str, Any]  # None takes a key out
+
+
+class EditConflict(UsageError):
+    """Someone changed, since a form was opened, what the form now changes too. `current` holds their values."""
+
+    def __init__(self, current: Changes) -> None:
+        said = "; ".join(f"{_LABELS.get(key, f'the {key}')} is now {_quoted(value)}" for key, value in current.items())
+        super().__init__(f"not saved, as this was changed elsewhere meanwhile: {said}. Save again to replace that")
+        self.current = current
+
+
+def topic_values(app: Alertd, topic: Topic) -> dict[str, Any]:
+    """Returns what the editor shows, as JSON values with None for a default. A form hands it back as `shown`."""
+    user = app.roster.settings.users.get(topic.user.name)
+    if not user or topic.name not in user.topics:
+        raise UsageError("the config was changed meanwhile; reload this page")
+    own = user.topics[topic.name].model_dump(mode="json", include=set(TOPIC_KEYS), exclude_defaults=True)
+    return {"name": topic.name, **dict.fromkeys(TOPIC_KEYS), **own}
+
+
+def user_values(user: User) -> dict[str, Any]:
+    """Returns what Settings shows. A form hands it back as `shown`."""
+    return {key: getattr(user, key) for key in USER_KEYS}
+
+
+def edited(shown: Changes, changes: Changes) -> dict[str, Any]:
+    """Returns those of a form's values that differ from what it showed."""
+    return {key: value for key, value in changes.items() if key not in shown or not _same(key, shown[key], value)}
 
 
 def is_editable(app: Alertd, user: User, topic: Topic | None = None) -> bool:
@@ -47,14 +78,18 @@ def create_topic(app: Alertd, user: User, name: str, changes: Changes) -> Topic:
     return app.roster.topic(user.name, name)
 
 
-def change_topic(app: Alertd, topic: Topic, changes: Changes, name: str | None = None) -> None:
-    _check(TopicSettings, TOPIC_KEYS, {"query": topic.query}, changes)
+def change_topic(
+    app: Alertd, topic: Topic, changes: Changes, name: str | None = None, shown: Changes | None = None
+) -> None:
+    """Writes what a form changed from the values that it had `shown`. Raises EditConflict, and then writes nothing."""
+    _check(TopicSettings, TOPIC_KEYS, {}, changes)
     with _editing(app, topic.user, topic) as edit:
-        stored = edit.config.settings.users[topic.user.name].topics[topic.name]
-        for key, value in changes.items():
-            if getattr(stored, key) != (TopicSettings.model_fields[key].default if value is None else value):
-                edit.set((*_topic_key(topic), key), value)
-        if name is not None and name != topic.name:
+        named = changes if name is None else {**changes, "name": name}
+        writes = _writes(topic_values(app, topic), shown or {}, named)
+        name = writes.pop("name", None)
+        for key, value in writes.items():
+            edit.set((*_topic_key(topic), key), value)
+        if name is not None:
             _check_new_name(app, topic.user, name)
             _clear_deleted_namesake(app, topic.user, name)
             edit.rename(_topic_key(topic), name)
@@ -68,12 +103,38 @@ def delete_topic(app: Alertd, topic: Topic, *, with_votes: bool) -> None:
         forget(app, Forgetting([], [topic.id], erasure.count_votes(app.db, [topic.id])))
 
 
-def change_user(app: Alertd, user: User, changes: Changes) -> None:
+def change_user(app: Alertd, user: User, changes: Changes, shown: Changes | None = None) -> None:
+    """Writes what a form changed from the values that it had `shown`. Raises EditConflict, and then writes nothing."""
     _check(UserSettings, USER_KEYS, {"email": user.email}, changes)
     with _editing(app, user) as edit:
-        for key, value in changes.items():
-            if value != getattr(user, key):
-                edit.set(("users", user.name, key), value)
+        for key, value in _writes(user_values(app.roster.users[user.id]), shown or {}, changes).items():
+            edit.set(("users", user.name, key), value)
+
+
+def _writes(current: Changes, shown: Changes, changes: Changes) -> dict[str, Any]:
+    """Merges three ways: what the form left as it was stays as it is now, whoever has changed it since."""
+    writes = edited(current, edited(shown, changes))
+    if conflicts := edited(shown, {key: current[key] for key in writes if key in shown}):
+        raise EditConflict(conflicts)
+    return writes
+
+
+def _same(key: str, one: Any, other: Any) -> bool:
+    """Says whether two values differ only as a trip through a form makes them differ."""
+    if isinstance(one, list | tuple) and isinstance(other, list | tuple):
+        return sorted(map(str, one)) == sorted(map(str, other))
+    if not (isinstance(one, str) and isinstance(other, str)):
+        return bool((one or None) == (other or None))
+    if key == "digest":
+        with suppress(ValueError):
+            return parse_schedule(one) == parse_schedule(other)
+    return one.strip().splitlines() == other.strip().splitlines()
+
+
+def _quoted(value: Any) -> str:
+    if value is None:
+        return "not set"
+    return f"“{shorten(', '.join(map(str, value)) if isinstance(value, list) else str(value), 200)}”"
 
 
 @contextmanager

@@ -9,7 +9,6 @@ from alertd.deciding.rules import Rules
 from alertd.deciding.sentences import Sentences, SentenceVectors
 from alertd.domain.decision import Assessment, Ruling
 from alertd.domain.item import Item, StoredItem
-from alertd.query.rule import Rule
 from alertd.store import examples, sentence_vectors, tallies, votes
 from alertd.text.batch import Batch
 from alertd.workspace.roster import Roster, Topic
@@ -72,13 +71,13 @@ class Decider:
 
     def assess(self, topic: Topic, stored: Sequence[StoredItem]) -> list[Assessment]:
         """What the topic's last fitted model makes of these items now. Never fits; safe on any thread."""
-        rule = Rule(topic.query, topic.language)
+        rule = topic.rule
         hit = [rule.matches(one.item) for one in stored]
         learned = self._learning().assess(topic, stored, hit) if stored and self._has_votes(topic) else None
         assessments = learned or [_HIT if is_hit else _MISS for is_hit in hit]
         if not topic.always:
             return assessments
-        always = Rule(topic.always, topic.language)
+        always = topic.always_rule
         return [
             _always(one) if always.matches(each.item) else one for one, each in zip(assessments, stored, strict=True)
         ]

@@ -49,9 +49,9 @@ class SentenceModels:
         failure = learning_failures.of_sentence_model(self._workspace.db, model)
         return not failure or time.time() < failure.failing_since + GRACE_SECONDS
 
-    def problem(self, language: str) -> str | None:
-        """Returns why the language's model was not in use when some process last needed it."""
-        failure = learning_failures.of_sentence_model(self._workspace.db, self.configured(language))
+    def failure(self, model: str) -> str | None:
+        """Returns why the model was not in use when some process last needed it."""
+        failure = learning_failures.of_sentence_model(self._workspace.db, model)
         return failure.error if failure else None
 
     @property

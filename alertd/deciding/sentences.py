@@ -7,7 +7,7 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from alertd.base.errors import AlertdError
+from alertd.base.errors import AlertdError, SourceError
 from alertd.deciding.sentence_models import SentenceModels
 from alertd.domain.item import Item
 from alertd.store import sentence_vectors
@@ -40,9 +40,10 @@ class Sentences:
         with self._remembering:
             known = {text: self._recent[name] for text, name in hashes.items() if name in self._recent}
         if missing := [text for text in hashes if text not in known]:
-            if not (new := self._embed(model, missing)):
+            try:
+                known |= self.embed(model, missing)
+            except SourceError:
                 return {}
-            known |= new
         with self._remembering:
             for text, name in hashes.items():
                 self._recent[name] = known[text]
@@ -60,7 +61,8 @@ class Sentences:
                 sentence_vectors.put(db, model, new)
         return known | new
 
-    def _embed(self, model: str, texts: list[str]) -> dict[str, NDArray[np.float16]]:
+    def embed(self, model: str, texts: list[str]) -> dict[str, NDArray[np.float16]]:
+        """Runs the model, fetching it first if need be, and records how that went. Raises SourceError."""
         from alertd.deciding.vectors import embed_with_jobs
         from alertd.jobs.embedding import embed
 
@@ -69,7 +71,7 @@ class Sentences:
             vectors = embed_with_jobs(self._workspace, location, texts) if on_workers else embed(location, texts)
         except AlertdError as error:
             self.models.report(model, error)
-            return {}
+            raise SourceError(str(error)) from None
         self.models.report(model, None)
         return {text: vector.copy() for text, vector in zip(texts, vectors, strict=True)}
 

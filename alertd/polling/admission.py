@@ -117,6 +117,7 @@ def admit(intake: Intake, admissions: Sequence[Admission], stopping: Event | Non
 def admit_readings(db: Database, intake: Intake, source: Source, *readings: Reading) -> tuple[int, list[Decision]]:
     """Stores readings that were handed in, which have no cursor. Returns the number of new items, and the decisions."""
     new, decisions = 0, []
+    intake.get_ready(source, lambda: [one.item for reading in readings for one in sort_entries(db, source, reading)])
     with intake.turn:
         for reading in readings:
             admission = Admission(db, source, sort_entries(db, source, reading))

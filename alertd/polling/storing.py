@@ -3,10 +3,12 @@
 import time
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 
 from alertd.base.errors import StorageError
 from alertd.deciding.intake import Intake
-from alertd.polling.admission import Admission, admit, sort_entries
+from alertd.domain.item import Item
+from alertd.polling.admission import Admission, Change, admit, sort_entries
 from alertd.polling.full_text import add_articles
 from alertd.polling.poll import Poll, explain
 from alertd.store import sources as source_store
@@ -31,6 +33,9 @@ def store_polls(workspace: Workspace, intake: Intake, polls: Sequence[Poll]) -> 
 
 
 def _store(workspace: Workspace, intake: Intake, polls: Sequence[Poll]) -> None:
+    for poll in polls:
+        if poll.reading.entries:
+            intake.get_ready(poll.source, partial(_arriving, workspace.db, poll))
     with intake.turn:
         admissions = [_admission(workspace.db, poll) for poll in polls]
         decided = Counter(decision.item_id for decision in admit(intake, admissions, workspace.stopping))
@@ -39,10 +44,19 @@ def _store(workspace: Workspace, intake: Intake, polls: Sequence[Poll]) -> None:
         poll.decisions += sum(decided[id] for id in admission.item_ids)
 
 
-def _admission(db: Database, poll: Poll) -> Admission:
-    changes, now = sort_entries(db, poll.source, poll.reading), time.time()
+def _changes(db: Database, poll: Poll) -> list[Change]:
+    changes = sort_entries(db, poll.source, poll.reading)
     if poll.source.settings.full_text and changes:
         add_articles(db, changes, poll.articles or {})
+    return changes
+
+
+def _arriving(db: Database, poll: Poll) -> list[Item]:
+    return [change.item for change in _changes(db, poll) if not change.spam]
+
+
+def _admission(db: Database, poll: Poll) -> Admission:
+    changes, now = _changes(db, poll), time.time()
     if new := [change.item for change in changes if change.item_id is None]:
         # A source that is added long after its last post is quiet from the start.
         newest = max(item.published.timestamp() if poll.first and item.published else now for item in new)
