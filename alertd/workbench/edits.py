@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from alertd.query.grammar import parse
 from alertd.query.lexer import lex
 from alertd.query.tree import And, Node, sought_terms
+from alertd.query.watchlist import Lists
 
 Operator = Literal["AND", "OR", "NOT"]
 _WRITTEN = {"AND": "AND ", "OR": "OR ", "NOT": "-"}  # in the order in which they apply
@@ -24,11 +25,11 @@ def written(edits: Sequence[Edit], operators: Sequence[str] = tuple(_WRITTEN)) -
     return " ".join(_WRITTEN[one] + edit.clause for one in operators for edit in edits if edit.operator == one)
 
 
-def edited(query: str, edits: Sequence[Edit]) -> str:
+def edited(query: str, edits: Sequence[Edit], lists: Lists | None = None) -> str:
     """The query's own exclusions and filters stay at the top level, where they bind the added terms and the model."""
     sought: list[str] = []
     limits: list[str] = []
-    for clause in _clauses(query, parse(query)):
+    for clause in _clauses(query, parse(query, lists)):
         (sought if sought_terms(clause) else limits).append(_closed(query[clause.start : clause.end]))
     required = [edit.clause for edit in edits if edit.operator == "AND"]
     additions, exclusions = written(edits, ["OR"]), written(edits, ["NOT"])

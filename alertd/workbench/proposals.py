@@ -14,7 +14,9 @@ from alertd.learning.classifiers.spec import RULE
 from alertd.learning.features import Flags
 from alertd.query.grammar import parse
 from alertd.query.matcher import Matcher
+from alertd.query.rule import Rule
 from alertd.query.tree import sought_terms
+from alertd.query.watchlist import Lists
 from alertd.text.tokens import Tokens
 from alertd.workbench.edits import Edit, Operator, edited
 from alertd.workbench.phrases import Phrases
@@ -31,8 +33,8 @@ _PRICE_IN_ITEMS = {"OR": 1.5, "AND": 1.5, "NOT": 5}
 class Sample:
     """The first items are the voted ones. `weights` says how many of the stream's items each stands for."""
 
-    def __init__(self, query: str, tokens: Tokens, relevant: Flags, others_weight: float) -> None:
-        self.query, self.tokens, self.relevant = query, tokens, relevant
+    def __init__(self, query: str, lists: Lists, tokens: Tokens, relevant: Flags, others_weight: float) -> None:
+        self.query, self.lists, self.tokens, self.relevant = query, lists, tokens, relevant
         self.rows = np.arange(len(tokens.items))
         self._reach: dict[Edit, Flags] = {}
         self.hit: Flags = self._match([query])[0]
@@ -41,7 +43,8 @@ class Sample:
 
     def _match(self, queries: Sequence[str]) -> Flags:
         found = np.zeros((len(queries), len(self.rows)), dtype=bool)
-        found[Matcher(queries, self.tokens.language).pairs(self.tokens)[::-1]] = True
+        rules = [Rule(query, self.tokens.language, self.lists) for query in queries]
+        found[Matcher(rules, self.tokens.language).pairs(self.tokens)[::-1]] = True
         return found
 
     def reach(self, edits: Sequence[Edit]) -> list[Flags]:
@@ -52,7 +55,7 @@ class Sample:
         return [self._reach[edit] for edit in edits]
 
     def _alone(self, addition: Edit) -> str:
-        return f"({edited(self.query, [addition])}) {addition.clause}"
+        return f"({edited(self.query, [addition], self.lists)}) {addition.clause}"
 
     def shown(self, edits: Sequence[Edit]) -> Flags:
         """What the edited rule matches, without compiling it."""
@@ -94,7 +97,7 @@ def shortlist(sample: Sample, worth: Scores) -> list[Edit]:
     additions = best("OR", found + others_worth, shown + others, (liked >= _FEWEST_LIKED) & (others_worth > 0))
     exclusions = best("NOT", found - hits_worth, shown - hits, disliked >= _FEWEST_DISLIKED)
     requirements = best("AND", hits_worth, hits, (liked > _FEWEST_LIKED) & may_narrow)
-    if not sought_terms(parse(sample.query)):  # a rule of filters alone has all that they let through
+    if not sought_terms(parse(sample.query, sample.lists)):  # a rule of filters alone has all that they let through
         additions = []
     sample.reach([*additions, *exclusions, *requirements])  # in one pass of the matcher
     edits = [*additions, *exclusions, *_alternatives(sample, requirements, worth)]

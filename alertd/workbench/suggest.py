@@ -67,7 +67,7 @@ class Adviser:
         voted = {vote.stored.id: vote.stored for vote in votes}
         self._stored = [*voted.values(), *(one for one in unvoted if one.id not in voted)]
         tokens = tokenize([one.item for one in self._stored], topic.language)
-        self._sample = Sample(topic.query, tokens, examples.relevant, others_weight)
+        self._sample = Sample(topic.query, topic.user.lists, tokens, examples.relevant, others_weight)
         self._seed, self._folds = seed, _folds(self._sample, seed)
         self._worth, *self._fold_worths = _worths(self._sample, examples, self._folds)
         self._edits = shortlist(self._sample, self._worth)
@@ -97,7 +97,7 @@ class Adviser:
             return sorted(stored, key=lambda one: -one.id)[:_EXAMPLES]
 
         hit, shown = self._sample.hit, self._sample.shown(offer)
-        query = edited(self._sample.query, offer)
+        query = edited(self._sample.query, offer, self._sample.lists)
         return Suggestion(written(offer), query, gain, latest(shown & ~hit), latest(hit & ~shown))
 
 

@@ -12,7 +12,6 @@ from alertd.learning.classifiers.corpus import Corpus, Parts, Scores
 from alertd.learning.classifiers.spec import AUTO, RULE, Setup, parse_classifier
 from alertd.learning.examples import Examples
 from alertd.learning.stack import ModelStack
-from alertd.query.rule import Rule
 from alertd.store.votes import Vote
 from alertd.workbench.subject import Prediction
 from alertd.workspace.roster import Topic
@@ -47,9 +46,8 @@ class TopicVotes:
         )
         self.usual_classifiers: Sequence[str] = list(dict.fromkeys([topic.classifier, AUTO, "logistic", RULE]))
         self.variations: Sequence[tuple[str, str | int]] = [("weighting", "binary"), ("vocabulary", 500)]
-        rule, always = Rule(topic.query, topic.language), topic.always and Rule(topic.always, topic.language)
-        self._ruled_out = np.array([rule.ruled_out_by(item) is not None for item in items])
-        self._always = np.array([isinstance(always, Rule) and always.matches(item) for item in items])
+        self._ruled_out = np.array([topic.rule.ruled_out_by(item) is not None for item in items])
+        self._always = np.array([topic.always_rule.matches(item) for item in items])
 
     def validation(self, division: Sequence[Parts]) -> Sequence[Parts]:
         """Votes are too few to set any aside, so choices are cross-validated."""
