@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass
 from functools import cache, partial
 from importlib.util import find_spec
@@ -22,6 +23,11 @@ from alertd.config.paths import resolve
 from alertd.config.secret import Secret
 from alertd.polling.kinds.mailbox import probe_folders
 from alertd.polling.pacing import TooSoonError
+from alertd.store import names
+from alertd.store.database import FORMAT, Database
+from alertd.workspace.config_changes import kept_private_notice
+from alertd.workspace.faults import find_faults
+from alertd.workspace.workspace import DATABASE_FILE
 
 PROBES_AT_ONCE = 8
 HEALTH_SECONDS = 15
@@ -35,7 +41,7 @@ class Finding:
 
 
 def check_secrets(config: Config) -> None:
-    """That each secret and ca_file can be read."""
+    """Raises ConfigError unless each secret and ca_file can be read."""
     trust = cache(verifying_context)  # many sources may share one
     for key, value in _values(config.settings, ()):
         try:
@@ -56,7 +62,7 @@ def _values(value: Any, key: Key) -> Iterator[tuple[Key, object]]:
 
 
 def warnings(config: Config) -> Iterator[str]:
-    """What is allowed, but probably not meant."""
+    """Lists what is allowed, but probably not meant."""
     settings = config.settings
     for noun, present in (("source", settings.sources), ("user", settings.users), ("topic", any(config.topics()))):
         if not present:
@@ -76,6 +82,22 @@ def warnings(config: Config) -> Iterator[str]:
         is_path = source.kind == "file" and not url.startswith("file:")
         if is_path and not os.access(resolve(config.folder, url), os.F_OK):
             yield f"{dotted(('sources', name, 'url'))}: no such file; an address on the web starts with https://"
+    yield from map(kept_private_notice, _kept_private(config))
+
+
+def _kept_private(config: Config) -> list[str]:
+    """Asks the database, which a check neither creates nor migrates."""
+    path = config.settings.storage.directory / DATABASE_FILE
+    if not os.access(path, os.W_OK) or find_faults(path.parent).storage:
+        return []
+    with closing(Database(path, migrate=False)) as db:
+        return names.kept_private(db, config) if db.format == FORMAT else []
+
+
+def faults(config: Config) -> list[Finding]:
+    """Lists what keeps items from being stored just now."""
+    found = find_faults(config.settings.storage.directory)
+    return [Finding(subject, False, fault) for subject, fault in found._asdict().items() if fault]
 
 
 def try_online(app: Alertd) -> Iterator[Finding]:

@@ -54,7 +54,8 @@ def check(online: bool, as_json: bool) -> None:
     sizes = len(config.settings.sources), len(config.settings.users), len(list(config.topics()))
     summary = ", ".join(map(counted, sizes, ("source", "user", "topic")))
     failed = False
-    for finding in chain([checks.Finding("config", True, summary)], checks.try_online(open_app()) if online else ()):
+    offline = checks.Finding("config", True, summary), *checks.faults(config)
+    for finding in chain(offline, checks.try_online(open_app()) if online else ()):
         failed |= finding.ok is False
         if as_json:
             print_json([asdict(finding)])

@@ -50,7 +50,7 @@ def as_list(values: Iterable[Any]) -> str:
 
 
 class Database:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, migrate: bool = True) -> None:
         self.path = path
         self._local = threading.local()
         # Each thread reads through its own connection. The one that writes, with its large cache, is under None.
@@ -67,7 +67,9 @@ class Database:
                 self._failure.touch(0o600)
             self.clear_failure()
         try:
-            self._migrate()
+            self.format: int = self.value("PRAGMA user_version")  # as it was found
+            if migrate:
+                self._migrate()
         except BaseException:
             self.close()
             raise
@@ -172,7 +174,7 @@ class Database:
         return connection
 
     def _migrate(self) -> None:
-        found = self.value("PRAGMA user_version")
+        found = self.format
         if found > FORMAT:
             raise UsageError(
                 f"{self.path} was written by a newer alertd (format {found}; this one reads up to {FORMAT}). "

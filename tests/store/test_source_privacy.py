@@ -99,3 +99,8 @@ def test_a_mailbox_that_never_named_its_users_follows_the_only_user(open_app):
 def test_a_user_named_everyone_does_not_open_a_source(open_app):
     with pytest.raises(ConfigError, match="a user is named everyone"):
         open_app('[sources.diary]\nusers = "everyone"\n[users.everyone]\nemail = "all@example.org"')
+
+
+def test_check_says_that_a_source_is_kept_private(poll, write_config, cli, server):
+    write_config(f'{USERS}[sources.diary]\nurl = "{server.url("/private")}"')
+    assert "diary has lost its `users` and stays private" in cli("check").stderr

@@ -1,0 +1,121 @@
+"""What the first release stored opens whole. format_1/build.py made the data with that release's own code."""
+
+import json
+import tarfile
+import time
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+import urllib3
+
+from alertd import Alertd, Item
+from alertd.store.database import FORMAT
+from alertd.web.server import WebServer
+from alertd.workspace.search import search
+from tests.support.daemon import confirm
+from tests.support.programs import free_port
+from tests.support.smtp_server import SmtpServer
+
+REMOVED = '[users.ana.topics.music]\nquery = "album"'
+
+
+@pytest.fixture
+def known(tmp_path, clock):
+    """Unpacks the old data, an hour after it was written, and gives what the old code said about it."""
+    with tarfile.open(Path(__file__).with_name("format_1") / "data.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    known = json.loads((tmp_path / "known.json").read_text())
+    clock(known["built_at"] + 3600 - time.time())
+    return known
+
+
+@pytest.fixture
+def upgraded(known, tmp_path, open_app):
+    return lambda more="": open_app((tmp_path / "config.toml").read_text() + more)
+
+
+def lines(cli, *command):
+    return [json.loads(line) for line in cli("--json", *command).stdout.splitlines()]
+
+
+def holds(new, old):
+    """Whether the new value says all that the old one did. It may say more."""
+    if isinstance(old, dict):
+        return all(holds(new[key], value) for key, value in old.items())
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return new == old
+
+
+def schema(app):
+    return sorted(map(tuple, app.db.rows("SELECT name, sql FROM sqlite_schema WHERE sql IS NOT NULL")))
+
+
+def test_items_decisions_and_votes_are_all_there(known, cli, upgraded, write_config):
+    assert (len(known["items"]), len(known["votes"])) == (9, 2)
+    for name, command in (("items", ["items"]), ("alerts", ["alerts"]), ("votes", ["export", "votes"])):
+        assert holds(lines(cli, *command), known[name]), name
+    app = upgraded(REMOVED)
+    assert [line["relevant"] for line in lines(cli, "export", "votes") if line["topic"] == "music"] == [True]
+    assert app.db.value("PRAGMA user_version") == FORMAT
+    assert (app.db.value("PRAGMA integrity_check"), app.db.rows("PRAGMA foreign_key_check")) == ("ok", [])
+    with Alertd.open(write_config("[sources.wire]", "fresh/config.toml")) as fresh:
+        assert schema(app) == schema(fresh)
+
+
+def test_nothing_is_fetched_twice_and_the_votes_still_teach(known, cli, upgraded, tmp_path):
+    for name in ("news.xml", "letters.xml"):
+        (tmp_path / name).write_text((tmp_path / name).read_text() + "\n")
+    assert [(line["new"], line["decisions"]) for line in lines(cli, "poll")] == [(0, 0), (0, 0)]
+    texts = "The band's album topped the music charts", "Bullion traders bought an ounce in London"
+    made = upgraded().ingest([Item(f"https://a.example/{text[:3]}", "Gold", text) for text in texts], "wire")
+    music, metal = (one.probability for one in made if (one.user, one.topic) == ("ana", "gold"))
+    assert music < metal
+
+
+def test_queued_mail_goes_as_it_was_and_only_waiting_alerts_follow(known, cli, upgraded):
+    with SmtpServer() as smtp:
+        upgraded(smtp.config)
+        cli("send")
+        cli("send")
+    raw = [mail.raw.decode() for mail in smtp.mails]
+    assert [raw.count(body) for body in known["queued"]] == [1, 1]
+    fresh = [mail for mail in smtp.mails if mail.raw.decode() not in known["queued"]]
+    assert sorted(mail.recipients for mail in fresh) == [("ana@example.org",), ("ben@example.org",)]
+    for mail in fresh:
+        assert "are waiting" in mail.text and "is queued" not in mail.text and "price climbs" not in mail.text
+
+
+def test_mailed_links_sessions_and_feed_addresses_work(known, cli, upgraded):
+    base = f"http://127.0.0.1:{free_port()}"
+    with closing(WebServer(upgraded(f'{REMOVED}\n[server]\nlisten = "{base[7:]}"'))) as server:
+        server.start()
+        for path in (*known["ana@example.org"], *known["ben@example.org"]):
+            page = urllib3.request("GET", base + path)
+            assert page.status == 200
+            assert b"quokka" not in page.data or path in known["ben@example.org"]
+        assert b"Gold mine expands" in urllib3.request("GET", f"{base}/feeds/{known['atom']}.atom").data
+        signed_in = {"Cookie": f"alertd_session={known['session']}"}
+        assert b"metals" in urllib3.request("GET", base, headers=signed_in, redirect=False).data
+        assert confirm(base + next(path for path in known["ben@example.org"] if path.startswith("/v/"))) < 400
+    assert [line["topic"] for line in lines(cli, "export", "votes") if line["user"] == "ben"] == ["deals"]
+
+
+def found(app, user, query):
+    return [one.item.title for one in search(app.db, app.roster.user(user), query, "en").items]
+
+
+def test_old_items_are_found_by_search(upgraded):
+    assert found(upgraded(), "ana", "zurich") == ["Silver slips in Zürich"]
+
+
+def test_a_private_source_stays_private_even_if_the_first_config_lacks_its_users(known, tmp_path, open_app):
+    app = open_app((tmp_path / "config.toml").read_text().replace('users = ["ben"]', ""))
+    assert (found(app, "ana", "quokka"), found(app, "ben", "quokka")) == ([], ["Gold for the quokka deal"])
+
+
+def test_check_leaves_the_old_database_as_it_is(known, tmp_path, cli):
+    before = (tmp_path / "data" / "alertd.db").read_bytes()
+    cli("check")
+    assert (tmp_path / "data" / "alertd.db").read_bytes() == before
