@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import UTC
 from itertools import takewhile
 from threading import Event
 from typing import TypeVar, cast
@@ -40,8 +41,16 @@ def sort_entries(db: Database, source: Source, reading: Reading) -> list[Change]
     if not reading.entries:
         return []
     if isinstance(next(iter(reading.entries)), str):
-        return _sort_by_key(db, source, reading)
-    return _sort_by_fingerprints(db, source, cast(Mapping[Fingerprints, Item], reading.entries))
+        return _oldest_first(_sort_by_key(db, source, reading))
+    changes = _sort_by_fingerprints(db, source, cast(Mapping[Fingerprints, Item], reading.entries))
+    return _oldest_first(changes[::-1])  # A feed or a page lists its newest entry first.
+
+
+def _oldest_first(changes: list[Change]) -> list[Change]:
+    """Sorts the dated changes among themselves. Ids are given out in this order, and every list goes by them."""
+    dated = [(when.replace(tzinfo=when.tzinfo or UTC), one) for one in changes if (when := one.item.published)]
+    in_order = (one for _, one in sorted(dated, key=lambda pair: pair[0]))
+    return [next(in_order) if one.item.published else one for one in changes]
 
 
 def _sort_by_fingerprints(db: Database, source: Source, entries: Mapping[Fingerprints, Item]) -> list[Change]:

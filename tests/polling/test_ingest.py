@@ -43,7 +43,18 @@ def test_a_file_is_known_by_its_content_and_its_items_are_taken_once(reader, cli
     (tmp_path / "file").write_bytes(FILES[kind])
     assert "2 new items, 1 decision." in cli("ingest", tmp_path / "file", "--source", "wire").stdout
     assert "0 new items, 0 decisions." in cli("ingest", "-", "--source", "wire", input=FILES[kind]).stdout
-    assert [item.title for item in reader.items] == ["Gold é", "Tin"]
+    is_feed = kind == "rss" or kind.endswith("feed")  # A feed has its newest entry first, and is stored from the end.
+    assert [item.title for item in reader.items] == (["Tin", "Gold é"] if is_feed else ["Gold é", "Tin"])
+
+
+@pytest.mark.parametrize(
+    ("listed", "dated"), [((3, 2, 1), True), ((1, 2, 3), True), ((2, 3, 1), True), ((3, 2, 1), False)]
+)
+def test_a_polls_items_are_stored_oldest_first(server, follow, listed, dated):
+    entries = [entry(f"Day {day}", date=f"2026-01-0{day}T08:00:00Z" if dated else None) for day in listed]
+    reader = follow(news={"url": server.serve("/feed", rss(*entries))})
+    reader.poll()
+    assert [item.title for item in reader.items] == ["Day 1", "Day 2", "Day 3"]
 
 
 def test_a_single_mail_is_the_same_item_as_its_copy_in_an_mbox(reader, cli):

@@ -21,7 +21,7 @@ def test_only_new_items_get_their_article_and_keep_it_through_edits(server, foll
             "/feed", rss(entry("Hills", teaser, link), entry("Old", link=server.url("/old"), date="2016/6/29"))
         )
         reader.poll()
-    text = reader.items[0].text
+    text = reader.items[-1].text
     assert "the café in the valley" in text and text.endswith("full.\n\nA huge find.") and "Sitemap" not in text
     assert reader.alerts == ["Hills"]
     assert [request.path for request in server.requests if request.path != "/feed"] == ["/story"]
