@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from urllib.parse import unquote, urlsplit
 
 from alertd.base.errors import RefusedError
-from alertd.config.model import DocumentSettings
+from alertd.config.model import DocumentSettings, NetworkSettings
 from alertd.jobs.functions import Json
 from alertd.sources.feeds.feed import ACCEPT, MAX_FEED_BYTES
+from alertd.sources.http.proxies import basic_authorization
 from alertd.workspace.workspace import Workspace
 
 
@@ -36,11 +37,12 @@ def fetch(
     accept: str = ACCEPT,
 ) -> Document:
     """Returns the document, or raises SourceError: a RefusedError if the server answered with an error status."""
+    network = workspace.roster.settings.network
     home = "" if settings.kind == "file" else settings.url or ""
     request: Json = {"url": url, "max_bytes": max_bytes, "home": home, "headers": {"Accept": accept}}
-    request["public_only"] = settings.public_only
-    private = _private_parts(settings)
-    # Secrets and the ca_file stay on this machine, so a request that needs one never goes to a worker.
+    request |= {"public_only": settings.public_only, "no_proxy": network.no_proxy}
+    private = _private_parts(settings, network)
+    # Secrets, the proxy among them, and the ca_file stay on this machine, so no worker gets such a request.
     runner = workspace.jobs.local if private or urlsplit(home).username else workspace.jobs
     answer = runner.run("fetch", {"request": request | private, "cursor": validators or {}})
     if "refusal" in answer:
@@ -48,16 +50,15 @@ def fetch(
     return Document(**answer)
 
 
-def _private_parts(settings: DocumentSettings) -> Json:
+def _private_parts(settings: DocumentSettings, network: NetworkSettings) -> Json:
     headers = _authorization(settings) | {name: secret.reveal() for name, secret in settings.headers.items()}
-    parts = {"ca_file": settings.ca_file and str(settings.ca_file), "home_headers": headers}
+    proxy, ca_file = network.proxy and network.proxy.reveal(), settings.ca_file and str(settings.ca_file)
+    parts = {"home_headers": headers, "proxy": proxy, "ca_file": ca_file}
     return {name: value for name, value in parts.items() if value}
 
 
 def _authorization(settings: DocumentSettings) -> dict[str, str]:
     """Returns the header for the source's login, unless the address itself holds the whole login."""
-    from alertd.sources.http.client import basic_authorization
-
     if settings.token:
         return {"Authorization": f"Bearer {settings.token.reveal()}"}
     if settings.password:

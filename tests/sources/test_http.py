@@ -7,10 +7,13 @@ from email.utils import formatdate
 
 import pytest
 import trustme
+from urllib3 import HTTPHeaderDict
 
 from alertd.base.errors import SourceError
-from alertd.sources.http import client
+from alertd.sources.http import client, connections
+from alertd.sources.http.cookies import Cookies
 from alertd.sources.http.guard import addresses_of, is_public
+from tests.support.feed_reader import Reader
 from tests.support.feed_server import FeedServer, entry, rss
 from tests.support.programs import free_port, wait_until
 
@@ -223,3 +226,95 @@ def test_early_hints_are_passed_over(server, follow):
         exchange.answer(rss(entry("Gold")))
 
     assert follow(news=server.route("/feed", hinting)).poll().new == 1
+
+
+@pytest.fixture
+def lasting():
+    with FeedServer(keep_alive=True) as running:
+        yield running
+
+
+def test_one_connection_serves_many_requests_until_it_has_been_idle_too_long(lasting, monkeypatch):
+    url = lasting.serve("/feed", ONE, headers={"ETag": '"1"'})
+    moved = lasting.serve("/moved", status=302, headers={"Location": url})
+    statuses = [get(url).status, get(url, headers={"If-None-Match": '"1"'}).status, get(moved).status]
+    assert statuses == [200, 304, 200]
+    assert len({request.client_port for request in lasting.requests}) == 1
+    monkeypatch.setattr(connections, "IDLE_SECONDS", 0)
+    assert get(url).body == ONE
+    assert len({request.client_port for request in lasting.requests}) == 2
+
+
+def test_an_answer_that_was_not_read_to_its_end_does_not_spill_into_the_next(lasting):
+    assert get(lasting.serve("/missing", "No such page", status=404)).status == 404
+    with pytest.raises(SourceError, match="more than the limit"):
+        get(lasting.serve("/large", ONE), max_bytes=10)
+    assert get(lasting.serve("/feed", TWO)).body == TWO
+
+
+def test_a_kept_connection_that_the_server_drops_is_replaced(lasting):
+    def once_a_connection(exchange):
+        exchange.close_connection = hasattr(exchange, "served")
+        exchange.served = exchange.close_connection or exchange.answer(ONE)
+
+    url = lasting.route("/feed", once_a_connection)
+    assert [get(url).body, get(url).body] == [ONE, ONE]
+
+
+def test_each_request_on_a_kept_connection_has_its_own_deadline(lasting):
+    get(lasting.serve("/feed", ONE))
+    with pytest.raises(SourceError, match=r"took more than 0\.3 s"):
+        get(lasting.route("/slow", dripping(lasting, b"HTTP/1.1 200 OK\r\nX-Slow: ")), seconds=0.3)
+    assert len(lasting.requests) == 2
+
+
+@pytest.mark.parametrize(("age", "hours"), [("79200", 2), ("86400", 1), ("999999", 1), ("soon", 24), ("-5", 24)])
+def test_the_time_that_an_answer_has_lain_in_a_cache_is_taken_off_its_max_age(server, follow, age, hours):
+    headers = {"Cache-Control": "max-age=86400", "Age": age, "ETag": '"1"'}
+    reader = follow(news=server.serve("/feed", ONE, headers=headers))
+    for _ in ("whole", "not modified"):
+        reader.poll()
+        assert reader.health.next_poll - reader.health.last_poll == pytest.approx(hours * 3600)
+
+
+def test_cookies_last_for_one_requests_redirects_and_stay_with_their_host(server, follow):
+    def gate(exchange):
+        exchange.send_response(302)
+        for cookie in ("a=1; Path=/; Expires=Fri, 01 Jan 2100 00:00:00 GMT", "b=2; Path=/", "c=3; Path=/elsewhere"):
+            exchange.send_header("Set-Cookie", cookie)
+        exchange.send_header("Location", "/feed")
+        exchange.end_headers()
+
+    def feed(exchange):
+        admitted = exchange.headers["Cookie"] == "a=1; b=2"
+        exchange.answer(ONE) if admitted else exchange.answer(status=303, headers={"Location": "/gate"})
+
+    server.route("/gate", gate)
+    reader = follow(news=server.route("/feed", feed))
+    assert [(result.new, result.error) for result in (reader.poll(), reader.poll())] == [(1, None), (0, None)]
+    assert len(server.asked("/gate")) == 2
+    jar = Cookies()
+    jar.keep("https://news.example/", HTTPHeaderDict({"Set-Cookie": "a=1"}))
+    assert (jar.header_for("https://news.example/feed"), jar.header_for("https://other.example/")) == ("a=1", "")
+
+
+def test_a_sources_headers_are_secrets_that_stay_with_its_host(server, other_server, open_app, monkeypatch, caplog):
+    caplog.set_level("DEBUG")
+    monkeypatch.setenv("FEED_KEY", "hush")
+    url = server.serve("/feed", status=302, headers={"Location": other_server.serve("/mirror", ONE)})
+    headers = 'headers = { X-Api-Key = { env = "FEED_KEY" }, user-agent = "Ours" }'
+    reader = Reader(open_app(f'[sources.news]\nurl = "{url}?key=hush"\n{headers}'))
+    assert reader.poll().new == 1
+    [home], [away] = server.requests, other_server.requests
+    assert (home.headers["X-Api-Key"], home.headers.get_all("User-Agent")) == ("hush", ["Ours"])
+    assert (away.headers["X-Api-Key"], away.headers["User-Agent"]) == (None, client.USER_AGENT)
+    monkeypatch.setenv("FEED_KEY", "hush\r\nX-Other: 1")
+    assert "malformed address or header" in reader.poll().error
+    monkeypatch.delenv("FEED_KEY")
+    assert "FEED_KEY is not set" in reader.poll().error
+    assert "hush" not in caplog.text
+
+
+def test_a_public_only_source_may_not_even_start_at_a_private_host(server, follow):
+    error = follow(news={"url": server.serve("/feed", ONE), "public_only": True}).poll().error
+    assert (error, server.requests) == ("refused to connect to 127.0.0.1: it is not a public address", [])

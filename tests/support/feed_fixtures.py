@@ -6,6 +6,12 @@ from tests.support.feed_reader import Reader
 from tests.support.feed_server import FeedServer
 
 
+@pytest.fixture(autouse=True)
+def no_proxy_for_loopback(monkeypatch):
+    """Keeps the tests' own servers away from a proxy that the developer's shell names."""
+    monkeypatch.setenv("no_proxy", "localhost,127.0.0.0/8,::1")
+
+
 @pytest.fixture
 def server():
     with FeedServer() as running:

@@ -35,11 +35,12 @@ class Asked:
     path: str
     headers: Message
     at: float
+    client_port: int
 
 
 class Exchange(BaseHTTPRequestHandler):
     def do_GET(self):
-        self.server.requests.append(Asked(self.path, self.headers, time.monotonic()))
+        self.server.requests.append(Asked(self.path, self.headers, time.monotonic(), self.client_address[1]))
         route = self.server.routes.get(self.path) or self.server.routes.get(self.path.partition("?")[0])
         with suppress(OSError):  # the client may hang up on purpose
             route(self) if route else self.answer(status=404)
@@ -57,11 +58,15 @@ class Exchange(BaseHTTPRequestHandler):
         pass
 
 
+class LastingExchange(Exchange):
+    protocol_version = "HTTP/1.1"
+
+
 class FeedServer(ThreadingHTTPServer):
     request_queue_size = 256
 
-    def __init__(self, host="127.0.0.1", tls=None):
-        super().__init__((host, 0), Exchange)
+    def __init__(self, host="127.0.0.1", tls=None, keep_alive=False):
+        super().__init__((host, 0), LastingExchange if keep_alive else Exchange)
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.origin = f"{'https' if tls else 'http'}://{host}:{self.server_port}"

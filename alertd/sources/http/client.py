@@ -1,55 +1,57 @@
-"""One GET, with its redirects, under a deadline and a size cap. Errors name hosts, never whole addresses."""
+"""Makes one GET request, with its redirects, under a deadline and a size cap. Errors name hosts, never addresses."""
 
+import re
 import socket
 import ssl
-import threading
 import time
-from base64 import b64encode
-from collections.abc import Mapping
-from contextlib import closing, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
 from http import HTTPStatus
-from http.client import HTTPException, HTTPResponse
-from typing import Self
-from urllib.parse import SplitResult, quote, unquote, urljoin, urlsplit
+from http.client import HTTPException
+from urllib.parse import SplitResult, quote, urljoin, urlsplit
 
-from urllib3 import BaseHTTPResponse
-from urllib3.connection import HTTPConnection
-from urllib3.exceptions import DecodeError, HTTPError
+from urllib3 import BaseHTTPResponse, HTTPHeaderDict, Timeout
+from urllib3.exceptions import ConnectTimeoutError, DecodeError, HTTPError, ProtocolError, ProxyError
 
 from alertd.base.errors import SourceError
-from alertd.base.tls import verifying_context
-from alertd.sources.http.guard import addresses_of
+from alertd.sources.http import guard
+from alertd.sources.http.connections import pool_for
+from alertd.sources.http.cookies import Cookies
+from alertd.sources.http.proxies import Proxy, login_in, proxy_for
 
 USER_AGENT = "alertd/1 (self-hosted feed alerts)"
 DEADLINE_SECONDS = 30.0
-CONNECT_SECONDS = 10.0  # for each of a host's addresses but the last
+CONNECT_SECONDS = 10.0  # Each of a host's addresses but the last gets this long.
 MAX_REDIRECTS = 10
 _REDIRECTS = (301, 302, 303, 307, 308)
 _PORTS = {"http": 80, "https": 443}
 _URL_SIGNS = "%/?:@!$&'()*+,;=[]~"
-_tls = lru_cache(maxsize=16)(verifying_context)
+_TUNNEL_STATUS = re.compile(r"Tunnel connection failed: (\d{3})")
+_LOGIN_HINTS = {401: "; check the username and password", 407: "; check the proxy's username and password"}
 
 
 @dataclass(frozen=True, slots=True)
 class Request:
     url: str = field(repr=False)
     max_bytes: int
-    home: str = field(repr=False)  # the address in the config: its host may be private, and gets the credentials
+    home: str = field(repr=False)  # This is the address in the config, whose host may be private.
     headers: Mapping[str, str] = field(default_factory=dict)
-    home_headers: Mapping[str, str] = field(default_factory=dict, repr=False)
-    public_only: bool = False
+    home_headers: Mapping[str, str] = field(default_factory=dict, repr=False)  # No other origin gets these.
+    public_only: bool = False  # Even the home's host must be public.
     ca_file: str | None = None
+    proxy: str = field(default="", repr=False)
+    no_proxy: Sequence[str] = ()
     seconds: float = DEADLINE_SECONDS
 
 
 @dataclass(frozen=True, slots=True)
 class Response:
     status: int
-    url: str = field(repr=False)  # after redirects
-    headers: Mapping[str, str]  # names in lower case
-    body: bytes  # read only for a success
+    url: str = field(repr=False)  # Redirects have been followed.
+    headers: HTTPHeaderDict
+    body: bytes  # It is read only for a success.
+    speaker: str  # This names who answered, for messages.
 
     @property
     def ok(self) -> bool:
@@ -57,141 +59,150 @@ class Response:
 
     @property
     def refusal(self) -> str:
-        phrase = next((status.phrase for status in HTTPStatus if status == self.status), "")
-        hint = "; check the username and password" if self.status == 401 else ""
-        return f"{urlsplit(self.url).hostname} answered {self.status} {phrase}".rstrip() + hint
-
-
-def basic_authorization(username: str, password: str) -> str:
-    return "Basic " + b64encode(f"{username}:{password}".encode()).decode()
+        return f"{self.speaker} {_answered(self.status)}"
 
 
 def get(request: Request) -> Response:
-    url, host = request.url, "the server"
-    with _Deadline(request.seconds) as deadline:
+    """Returns the last answer, whatever its status. Raises SourceError if there is none."""
+    end, cookies = time.monotonic() + request.seconds, Cookies()
+    url, speaker = request.url, "the server"
+    try:
+        for _ in range(MAX_REDIRECTS + 1):
+            parts = urlsplit(url)
+            if parts.scheme not in _PORTS or not parts.hostname:
+                raise SourceError(f"{speaker} pointed to an address that is not http or https")
+            hop = _Hop(request, parts, end)
+            speaker = hop.speaker
+            response = hop.exchange(cookies.header_for(hop.url))
+            if response.status not in _REDIRECTS or "location" not in response.headers:
+                return response
+            cookies.keep(hop.url, response.headers)
+            url = urljoin(url, quote(response.headers["location"], _URL_SIGNS + "#", "latin-1"))
+    except (OSError, HTTPException, HTTPError, ValueError) as error:
+        late = f"took more than {request.seconds:g} s"
+        raise SourceError(f"{speaker} {late if time.monotonic() >= end else _explained(error)}") from None
+    raise SourceError(f"{speaker} redirects more than {MAX_REDIRECTS} times")
+
+
+class _Hop:
+    """Asks for one address, and follows no redirect."""
+
+    def __init__(self, request: Request, parts: SplitResult, end: float) -> None:
+        self._request, self._parts, self._end, self._home = request, parts, end, urlsplit(request.home)
+        self._host, self._port = _ascii(parts.hostname or ""), parts.port or _PORTS[parts.scheme]
+        self._proxy = proxy_for(parts.scheme, self._host, self._port, request.proxy, request.no_proxy)
+        self._authority = f"[{self._host}]" if ":" in self._host else self._host
+        self._authority += "" if self._port == _PORTS[parts.scheme] else f":{self._port}"
+        self._path = quote((parts.path or "/") + (parts.query and f"?{parts.query}"), _URL_SIGNS)
+        self.url = f"{parts.scheme}://{self._authority}{self._path}"
+        self.speaker = f"{parts.hostname}, through {self._proxy}," if self._proxy else parts.hostname or ""
+
+    def exchange(self, cookie: str) -> Response:
+        answer = self._answer(self._headers(cookie))
         try:
-            for _ in range(MAX_REDIRECTS + 1):
-                parts = urlsplit(url)
-                if parts.scheme not in _PORTS or not parts.hostname:
-                    raise SourceError(f"{host} pointed to an address that is not http or https")
-                host = parts.hostname
-                response = _exchange(request, parts, deadline)
-                deadline.left()  # a body that the deadline cut short looks complete
-                if response.status not in _REDIRECTS or "location" not in response.headers:
-                    return response
-                url = urljoin(url, quote(response.headers["location"], _URL_SIGNS + "#", "latin-1"))
-        except (OSError, HTTPException, HTTPError, ValueError) as error:
-            late = f"took more than {request.seconds:g} s"
-            raise SourceError(f"{host} {late if deadline.passed else _explained(error)}") from None
-    raise SourceError(f"{host} redirects more than {MAX_REDIRECTS} times")
+            wanted = 200 <= answer.status < 300 or answer.length_remaining == 0
+            body = _read(answer, self._request.max_bytes, self.speaker) if wanted else b""
+        finally:
+            answer.close()  # A connection whose answer was read to its end is back in its pool by now.
+            answer.release_conn()
+        return Response(answer.status, self._parts.geturl(), answer.headers, body, self.speaker)
+
+    def _headers(self, cookie: str) -> HTTPHeaderDict:
+        headers = HTTPHeaderDict(
+            {"Host": self._authority, "User-Agent": USER_AGENT, "Accept-Encoding": "gzip, deflate"}
+        )
+        headers.update(self._request.headers)
+        if _is_home(self._parts, self._home):
+            headers.update({"Authorization": login_in(self._home)} if self._home.username else {})
+            headers.update(self._request.home_headers)
+        if cookie:
+            headers["Cookie"] = "; ".join([*headers.getlist("Cookie"), cookie])
+        return headers
+
+    def _answer(self, headers: HTTPHeaderDict) -> BaseHTTPResponse:
+        trusted = "" if self._request.public_only else _ascii(self._home.hostname or "")
+        if self._proxy:
+            guard.check_for_proxy(self._host, trusted)
+            return self._ask(self._host, headers, self._proxy)
+        *others, last = guard.addresses_of(self._host, trusted)
+        for address in others:
+            with suppress(ConnectTimeoutError):  # urllib3 raises it for a refused connection too.
+                return self._ask(address, headers, connect_seconds=CONNECT_SECONDS)
+        return self._ask(last, headers)
+
+    def _ask(
+        self, address: str, headers: HTTPHeaderDict, proxy: Proxy | None = None, connect_seconds: float | None = None
+    ) -> BaseHTTPResponse:
+        pool = pool_for(self._parts.scheme, self._host, address, self._port, self._request.ca_file, proxy)
+
+        def attempt() -> BaseHTTPResponse:
+            if (seconds := self._end - time.monotonic()) <= 0:
+                raise TimeoutError
+            return pool.urlopen(
+                "GET",
+                self.url if proxy and self._parts.scheme == "http" else self._path,
+                headers=headers,
+                timeout=Timeout(total=seconds, connect=connect_seconds or seconds),
+                retries=False,
+                redirect=False,
+                assert_same_host=False,
+                preload_content=False,
+            )
+
+        if pool.num_requests:
+            with suppress(ProtocolError):  # The server may close a kept connection just as it is used again.
+                return attempt()
+        return attempt()
 
 
-def _exchange(request: Request, parts: SplitResult, deadline: "_Deadline") -> Response:
-    host, port = (parts.hostname or "").encode("idna").decode(), parts.port or _PORTS[parts.scheme]
-    home = urlsplit(request.home)
-    headers = {"User-Agent": USER_AGENT, "Accept-Encoding": "gzip, deflate", **request.headers}
-    headers["Host"] = (f"[{host}]" if ":" in host else host) + ("" if port == _PORTS[parts.scheme] else f":{port}")
-    if _is_home(parts, home):
-        headers |= ({"Authorization": _login(home)} if home.username else {}) | dict(request.home_headers)
-    target = quote((parts.path or "/") + (parts.query and f"?{parts.query}"), _URL_SIGNS)
-    addresses = addresses_of(host, "" if request.public_only else (home.hostname or "").encode("idna").decode())
-    with closing(HTTPConnection(host, port, timeout=request.seconds)) as connection:
-        connection.response_class = _FinalResponse
-        connection.sock = deadline.connect(addresses, port)
-        if parts.scheme == "https":
-            connection.sock = _tls(request.ca_file).wrap_socket(connection.sock, server_hostname=host.rstrip("."))
-        connection.request("GET", target, headers=headers, preload_content=False)
-        with closing(connection.getresponse()) as answer:
-            body = _read(answer, request.max_bytes, host) if 200 <= answer.status < 300 else b""
-            return Response(answer.status, parts.geturl(), {k.lower(): v for k, v in answer.headers.items()}, body)
-
-
-def _read(answer: BaseHTTPResponse, max_bytes: int, host: str) -> bytes:
+def _read(answer: BaseHTTPResponse, max_bytes: int, speaker: str) -> bytes:
     body, too_long = bytearray(), (answer.length_remaining or 0) > max_bytes
     while not too_long and (piece := answer.read(1 << 16)):
         body += piece
         too_long = len(body) > max_bytes
     if too_long:
-        raise SourceError(f"{host} sent more than the limit of {max_bytes >> 20} MB")
+        raise SourceError(f"{speaker} sent more than the limit of {max_bytes >> 20} MB")
     return bytes(body)
 
 
+def _ascii(host: str) -> str:
+    if host.isascii():
+        return host
+    import idna
+
+    return idna.encode(host, uts46=True).decode()
+
+
 def _is_home(parts: SplitResult, home: SplitResult) -> bool:
-    """The same origin, or its upgrade to TLS."""
+    """Tests for the same origin, or its upgrade to TLS."""
     here, there = ((one.scheme, one.port or _PORTS.get(one.scheme)) for one in (parts, home))
     return parts.hostname == home.hostname and (here == there or (there, here) == (("http", 80), ("https", 443)))
 
 
-def _login(parts: SplitResult) -> str:
-    return basic_authorization(unquote(parts.username), unquote(parts.password or "")) if parts.username else ""
+def _answered(status: int) -> str:
+    phrase = next((known.phrase for known in HTTPStatus if known == status), "")
+    return f"answered {status} {phrase}".rstrip() + _LOGIN_HINTS.get(status, "")
 
 
-def _explained(error: Exception) -> str:
-    """A library's own words may quote the address, with its token."""
+def _explained(error: BaseException) -> str:
+    """Words an error. A library's own message may quote the address, with its token."""
     match error:
+        case ProxyError():
+            return f"cannot be reached: the proxy {_explained(error.original_error)}"
+        case DecodeError():
+            return "sent a damaged compressed body"
         case ssl.SSLCertVerificationError():
             return f"has a certificate that cannot be trusted ({error.verify_message}); ca_file adds an authority"
         case ssl.SSLError():
             return f"failed to set up TLS ({error.reason})"
         case socket.gaierror():
             return "cannot be found in DNS"
-        case DecodeError():
-            return "sent a damaged compressed body"
         case OSError(strerror=str(reason)):
             return f"cannot be reached: {reason.lower()}"
+        case OSError() if refused := _TUNNEL_STATUS.match(str(error)):
+            return _answered(int(refused[1]))
         case ValueError():
             return "gave or was given a malformed address or header"
+        case HTTPError() if causes := [one for one in (*error.args, error.__cause__) if isinstance(one, OSError)]:
+            return _explained(causes[0])
     return "broke off its answer, or does not speak HTTP"
-
-
-class _FinalResponse(HTTPResponse):
-    """Python passes over "100 Continue", but would take "103 Early Hints" for the answer."""
-
-    def _read_status(self) -> tuple[str, int, str]:
-        version, status, reason = super()._read_status()  # type: ignore[misc]
-        return version, 100 if status < 200 else status, reason
-
-
-class _Deadline:
-    """Cuts the connection when time is up. A socket's own timeout restarts with every byte that drips in."""
-
-    def __init__(self, seconds: float) -> None:
-        self._end = time.monotonic() + seconds
-        self._timer = threading.Timer(seconds, self._cut)
-        self._timer.daemon = True
-        self._sockets: list[socket.socket] = []
-
-    def __enter__(self) -> Self:
-        self._timer.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._timer.cancel()
-        for connection in self._sockets:
-            connection.close()
-
-    @property
-    def passed(self) -> bool:
-        return time.monotonic() >= self._end
-
-    def left(self) -> float:
-        if (seconds := self._end - time.monotonic()) <= 0:
-            raise TimeoutError
-        return seconds
-
-    def connect(self, addresses: list[str], port: int) -> socket.socket:
-        for address in addresses[:-1]:
-            with suppress(OSError):
-                return self._dial(address, port, min(CONNECT_SECONDS, self.left()))
-        return self._dial(addresses[-1], port, self.left())
-
-    def _dial(self, address: str, port: int, seconds: float) -> socket.socket:
-        connection = socket.create_connection((address, port), seconds)
-        self._sockets.append(connection.dup())  # TLS takes the original over
-        connection.settimeout(self.left())
-        return connection
-
-    def _cut(self) -> None:
-        for connection in self._sockets:
-            with suppress(OSError):
-                connection.shutdown(socket.SHUT_RDWR)
