@@ -51,6 +51,13 @@ def parse(body: str, url: str, content_type: str, type: str = "feed", select: Js
     return {"title": feed.title, "entries": entries, "ttl": feed.ttl, "flaw": feed.flaw}
 
 
+def parse_mail(mails: list[str], split: bool) -> Json:
+    """Returns the items of each mail."""
+    from alertd.sources.mail.message import read_mail
+
+    return {"items": [list(map(_pack_item, read_mail(b64decode(raw), split=split))) for raw in mails]}
+
+
 def extract(body: str, content_type: str) -> Json:
     try:
         from alertd.sources.pages.article import article_text
@@ -66,7 +73,7 @@ def embed(model: str, texts: list[str]) -> Json:
     return {"vectors": pack_bytes(embedding.embed(model, texts).astype("<f2").tobytes())}
 
 
-JOBS: dict[str, Callable[..., Json]] = {job.__name__: job for job in (fetch, parse, extract, embed)}
+JOBS: dict[str, Callable[..., Json]] = {job.__name__: job for job in (fetch, parse, parse_mail, extract, embed)}
 
 
 def perform(name: str, arguments: Json) -> Json:
@@ -109,10 +116,10 @@ def _pack_item(item: Item) -> list[Any]:
 
 def unpack_entries(feed: Json) -> dict[Fingerprints, Item]:
     """From the result of `parse`. An entry that the feed lists twice is one."""
-    return {Fingerprints(*marks): _unpack_item(item) for item, marks in feed["entries"]}
+    return {Fingerprints(*marks): unpack_item(item) for item, marks in feed["entries"]}
 
 
-def _unpack_item(values: list[Any]) -> Item:
+def unpack_item(values: list[Any]) -> Item:
     values[_TAGS] = tuple(values[_TAGS])
     values[_PUBLISHED] = values[_PUBLISHED] and datetime.fromisoformat(values[_PUBLISHED])
     return Item(*values)

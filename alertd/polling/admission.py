@@ -34,6 +34,7 @@ class Change:
     item_id: int | None = None  # None: it is new
     edited: bool = False
     spam: bool = False
+    backlog: bool = False
 
 
 def sort_entries(db: Database, source: Source, reading: Reading) -> list[Change]:
@@ -69,8 +70,9 @@ def _sort_by_fingerprints(db: Database, source: Source, entries: Mapping[Fingerp
 def _sort_by_key(db: Database, source: Source, reading: Reading) -> list[Change]:
     keyed = {hashed(key): item for key, item in cast(Mapping[str, Item], reading.entries).items()}
     known, spam = seen.by_keys(db, source.id, keyed), set(map(hashed, reading.spam))
+    backlog = set(map(hashed, reading.backlog))
     return [
-        Change(item, key, known.get(key), edited=key in known, spam=key in spam)
+        Change(item, key, known.get(key), edited=key in known, spam=key in spam, backlog=key in backlog)
         for key, item in keyed.items()
         if reading.editable or key not in known
     ]
@@ -93,7 +95,11 @@ class Admission:
 
     def arrivals(self) -> Iterator[Arrival]:
         """Each is small enough for one transaction. If they are interrupted, the next poll finds what is left."""
-        groups = list(_batches(sorted(self.changes, key=lambda one: one.item_id is None), lambda one: [one.item]))
+        backlog = [change for change in self.changes if change.backlog]
+        others = sorted((one for one in self.changes if not one.backlog), key=lambda one: one.item_id is None)
+        groups = [group for part in (backlog, others) for group in _batches(part, lambda one: [one.item]) if group] or [
+            []
+        ]
         for group in groups:
             yield self._arrival(group, last=group is groups[-1])
 
@@ -113,7 +119,10 @@ class Admission:
 
         edited = {id: change.item for id, change in old.items() if change.edited}
         spam = {position for position, change in enumerate(new) if change.spam}
-        return Arrival(self.source, [change.item for change in new], record, edited, self.first_poll, spam=spam)
+        backlog = any(change.backlog for change in new)
+        return Arrival(
+            self.source, [change.item for change in new], record, edited, self.first_poll, spam=spam, backlog=backlog
+        )
 
 
 def admit(intake: Intake, admissions: Sequence[Admission], stopping: Event | None = None) -> list[Decision]:

@@ -22,6 +22,7 @@ RENEW_SECONDS = 60.0  # each IDLE is ended after this long, and the server's ans
 RETRY_SECONDS = 2.0
 LONGEST_RETRY_SECONDS = 300.0
 REFUSED_RETRY_SECONDS = 1800.0
+BUSY_RETRY_SECONDS = 60.0
 PAUSE_SECONDS = 0.5  # before a poll, so that a burst of mail shares one
 CLOSING_SECONDS = 2.0
 
@@ -73,7 +74,7 @@ class _Watcher(threading.Thread):
         self._line.cut()
 
     def run(self) -> None:
-        from alertd.sources.mail.connection import LoginRefusedError
+        from alertd.sources.mail.refusals import LoginRefusedError, ServerBusyError
 
         while not self._stopped.wait(self._rest):
             self._rest = min(max(2 * self._rest, RETRY_SECONDS), LONGEST_RETRY_SECONDS)
@@ -82,6 +83,8 @@ class _Watcher(threading.Thread):
             except SourceError as error:
                 if isinstance(error, LoginRefusedError):
                     self._rest = REFUSED_RETRY_SECONDS
+                elif isinstance(error, ServerBusyError):
+                    self._rest = max(error.wait, BUSY_RETRY_SECONDS, self._rest)
                 if not self._stopped.is_set():  # quietly: polls report a mailbox that is really failing
                     log.info("%s: IDLE will start again in %d s: %s", self.source.name, self._rest, error)
             except Exception:

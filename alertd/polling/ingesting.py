@@ -1,7 +1,7 @@
 """Takes a file's items into a source, under the same identity rules as a poll."""
 
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import IO
 
@@ -12,7 +12,8 @@ from alertd.jobs.functions import pack_bytes, unpack_entries
 from alertd.jobs.local import LocalRunner
 from alertd.polling.admission import TURN_SIZE, admit_readings
 from alertd.polling.kind import Reading
-from alertd.polling.kinds.mailbox import by_guid
+from alertd.polling.mail_identity import mail_reading
+from alertd.polling.mail_parsing import parse_mails
 from alertd.polling.pushed import as_readings, checked
 from alertd.sources import files
 from alertd.sources.feeds.feed import MAX_FEED_BYTES
@@ -67,22 +68,29 @@ class Ingestion:
         if feed["flaw"]:
             self._problem(feed["flaw"])
 
-    def _mail(self, stream: IO[bytes], one: bool) -> Iterator[Item]:
-        from alertd.sources.mail.message import read_mail, read_mbox
+    def _mail(self, stream: IO[bytes], one: bool) -> Iterator[list[Item]]:
+        from alertd.sources.mail.mbox import read_mbox
 
-        for number, raw in enumerate([stream.read(MAX_MAIL_BYTES + 1)] if one else read_mbox(stream), 1):
+        mails = [stream.read(MAX_MAIL_BYTES + 1)] if one else read_mbox(stream)
+        parsed = parse_mails(self.parser, self._within_limit(mails), self.source.settings.split)
+        for number, mail in enumerate(parsed, 1):
+            if mail.problem:
+                self._problem(f"mail {number} {mail.problem}")
+            yield mail.items
+
+    def _within_limit(self, mails: Iterable[bytes]) -> Iterator[bytes]:
+        for number, raw in enumerate(mails, 1):
             if len(raw) > MAX_MAIL_BYTES:
                 self._problem(f"mail {number}: it is larger than the limit of {MAX_MAIL_BYTES >> 20} MB")
-            else:
-                yield from read_mail(raw, split=self.source.settings.split)
+            yield raw if len(raw) <= MAX_MAIL_BYTES else b""
 
-    def _take_mail(self, items: Iterator[Item]) -> None:
-        for batch in _batches(items):
-            self._admit(len(batch), Reading(by_guid(batch), editable=False))
+    def _take_mail(self, mails: Iterator[list[Item]]) -> None:
+        for batch in _batches(mails):
+            self._admit(sum(map(len, batch)), mail_reading(self.workspace, self.source, batch))
 
     def _take_records(self, items: Iterator[Item]) -> None:
-        for batch in _batches(map(checked, items)):
-            self._admit(len(batch), *as_readings(batch))
+        for batch in _batches([checked(item)] for item in items):
+            self._admit(len(batch), *as_readings([item for (item,) in batch]))
 
     def _admit(self, read: int, *readings: Reading) -> None:
         new, decisions = admit_readings(self.workspace.db, self.intake, self.source, *readings)
@@ -96,15 +104,17 @@ class Ingestion:
         self.report(problem)
 
 
-def _batches(items: Iterator[Item]) -> Iterator[list[Item]]:
-    batch, characters = list[Item](), 0
+def _batches(groups: Iterator[list[Item]]) -> Iterator[list[list[Item]]]:
+    """Gathers groups of items, such as a mail's, into as many as one turn of the intake takes."""
+    batch, items, characters = list[list[Item]](), 0, 0
     try:
-        for item in items:
-            batch.append(item)
-            characters += len(item.text)
-            if len(batch) == TURN_SIZE or characters > _BATCH_CHARACTERS:
+        for group in groups:
+            batch.append(group)
+            items += len(group)
+            characters += sum(len(item.text) for item in group)
+            if items >= TURN_SIZE or characters > _BATCH_CHARACTERS:
                 yield batch
-                batch, characters = [], 0
+                batch, items, characters = [], 0, 0
     except Exception:
         yield batch  # what was read before the file broke off
         raise

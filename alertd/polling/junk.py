@@ -2,9 +2,9 @@
 
 import hashlib
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import takewhile, tee
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +12,12 @@ import numpy as np
 from alertd.base.errors import SourceError
 from alertd.domain.item import Item
 from alertd.learning.spam import Example, SpamModel, mail_features, train
+from alertd.polling.mail_parsing import parse_mails
 from alertd.sources.mail.connection import Address, connect
 from alertd.sources.mail.folder import Cursor, Folder
-from alertd.sources.mail.message import read_mail
 from alertd.store import items as stored_items
 from alertd.store import spam
-from alertd.store.spam import Label, Lesson
+from alertd.store.spam import Label, StoredExample
 from alertd.workspace.roster import Source
 from alertd.workspace.workspace import Workspace
 
@@ -26,20 +26,20 @@ READING_SECONDS = 30  # for each folder; the next poll goes on from there
 OWN_MAILS_PER_TRAINING = 20
 
 
-class _Reading(NamedTuple):
-    lessons: list[Lesson]
+class _Collected(NamedTuple):
+    examples: list[StoredExample]
     cursor: Cursor
 
 
 class JunkFilter:
-    """Does nothing for a source without a `junk_folder`."""
+    """Keeps a spam filter for each source that has a `junk_folder`, and judges mail by it."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._db = workspace.db
 
     def learn(self, source: Source) -> None:
-        """Call it before a poll. If a folder cannot be read it raises SourceError, and the last filter stays."""
+        """Learns from new mail in both folders. If one cannot be read it raises SourceError, and the filter stays."""
         if not source.settings.junk_folder:
             return
         try:
@@ -50,18 +50,17 @@ class JunkFilter:
             raise
         self._train(source)
 
-    def spam_positions(self, source: Source, items: Sequence[Item]) -> set[int]:
-        model = self._model(source) if source.settings.junk_folder and items else None
-        if model is None:
-            return set()
-        rescued, mails = spam.rescued_keys(self._db, source.id), list(_by_mail(items))
-        features = mail_features([_joined([items[at] for at in positions]) for positions in mails])
-        return {
-            position
-            for positions, words in zip(mails, features, strict=True)
-            if model.score(words) > 0 and rescued.isdisjoint(items[at].guid for at in positions)
-            for position in positions
-        }
+    def spam_among(self, source: Source, mails: Sequence[list[Item]]) -> list[list[Item]]:
+        """Returns the mails that look like spam. Each is given as its items, since a newsletter is judged whole."""
+        mails = [items for items in mails if items]
+        if not mails or (model := self._model(source)) is None:
+            return []
+        rescued = spam.rescued_keys(self._db, source.id)
+        return [
+            items
+            for items, words in zip(mails, mail_features(list(map(_joined, mails))), strict=True)
+            if model.score(words) > 0 and rescued.isdisjoint(item.guid for item in items)
+        ]
 
     def _model(self, source: Source) -> SpamModel | None:
         arrays = spam.model(self._db, source.id)
@@ -85,32 +84,34 @@ class JunkFilter:
         after = {"junk": junk.cursor, "own": own.cursor}
         if after == before and not picked_out:
             return
-        lessons = [*junk.lessons, *self._with_suspects(source, own.lessons)]
+        examples = [*junk.examples, *self._with_suspects(source, own.examples)]
         with db.write():
             if not last:
                 spam.forget_junk_uids(db, source.id)
-            spam.add_examples(db, source.id, lessons)
+            spam.add_examples(db, source.id, examples)
             spam.withdraw_junk(db, source.id, picked_out)
             spam.keep_newest(db, source.id, MAX_EXAMPLES)
             spam.put_cursors(db, source.id, after)
 
-    def _read(self, source: Source, folder: Folder, uids: list[int], last: int, label: Label) -> _Reading:
-        lessons, end = [], time.monotonic() + READING_SECONDS
-        for mail in folder.mails([uid for uid in uids if uid > last]):
-            if items := read_mail(mail.raw, split=source.settings.split):
+    def _read(self, source: Source, folder: Folder, uids: list[int], last: int, label: Label) -> _Collected:
+        examples, end = [], time.monotonic() + READING_SECONDS
+        fetched = folder.mails([uid for uid in uids if uid > last])
+        stopping = self._workspace.stopping
+        mails, copies = tee(takewhile(lambda _: time.monotonic() < end and not stopping.is_set(), fetched))
+        parsed = parse_mails(self._workspace.jobs.local, (mail.raw for mail in copies), source.settings.split)
+        for (items, _), mail in zip(parsed, mails, strict=True):
+            if items:
                 features = mail_features([_joined(items)])[0].astype("<u4").tobytes()
-                lessons.append(Lesson(items[0].guid, label, mail.uid if label == "junk" else None, features))
+                examples.append(StoredExample(items[0].guid, label, mail.uid if label == "junk" else None, features))
             last = mail.uid
-            if time.monotonic() > end or self._workspace.stopping.is_set():
-                break
-        return _Reading(lessons, folder.cursor_at(last))
+        return _Collected(examples, folder.cursor_at(last))
 
-    def _with_suspects(self, source: Source, lessons: list[Lesson]) -> list[Lesson]:
-        """Spam that reached the inbox must not teach the filter to let it through."""
+    def _with_suspects(self, source: Source, examples: list[StoredExample]) -> list[StoredExample]:
+        """Sets aside spam that reached the inbox, which must not teach the filter to let it through."""
         model = self._model(source)
         return [
-            lesson._replace(label="suspect") if model and model.score(_example(lesson).features) > 0 else lesson
-            for lesson in lessons
+            example._replace(label="suspect") if model and model.score(_for_training(example).features) > 0 else example
+            for example in examples
         ]
 
     def _train(self, source: Source) -> None:
@@ -118,28 +119,18 @@ class JunkFilter:
         voted = spam.voted_back(db, source.id, MAX_EXAMPLES)
         junk, rescued = spam.example_ids(db, source.id, "junk"), spam.example_ids(db, source.id, "rescued")
         own = max(spam.example_ids(db, source.id, "own"), default=0) // OWN_MAILS_PER_TRAINING
-        lessons = hashlib.sha256(repr((voted, junk, rescued, own)).encode()).hexdigest()
-        if lessons == spam.trained_on(db, source.id):
+        version = hashlib.sha256(repr((voted, junk, rescued, own)).encode()).hexdigest()
+        if version == spam.trained_on(db, source.id):
             return
         wanted = [stored.item for stored in stored_items.by_ids(db, voted).values()]
         corrections = [Example(features, spam=False, corrected=True) for features in mail_features(wanted)]
-        if model := train([*map(_example, spam.examples(db, source.id)), *corrections]):
+        if model := train([*map(_for_training, spam.examples(db, source.id)), *corrections]):
             with db.write():
-                spam.put_model(db, source.id, model.to_bytes(), lessons)
+                spam.put_model(db, source.id, model.to_bytes(), version)
 
 
-def _example(lesson: Lesson) -> Example:
-    return Example(np.frombuffer(lesson.features, "<u4"), lesson.label == "junk", lesson.label == "rescued")
-
-
-def _by_mail(items: Sequence[Item]) -> Iterator[list[int]]:
-    """A newsletter is judged whole. Its stories follow each other, and have its subject as their tag."""
-
-    def mail(position: int) -> object:
-        item = items[position]
-        return (item.author, item.published, item.tags) if item.tags else position
-
-    return (list(positions) for _, positions in groupby(range(len(items)), mail))
+def _for_training(example: StoredExample) -> Example:
+    return Example(np.frombuffer(example.features, "<u4"), example.label == "junk", example.label == "rescued")
 
 
 def _joined(items: Sequence[Item]) -> Item:

@@ -37,6 +37,7 @@ class Reading:
     problems: Sequence[str] = ()  # These are logged.
     editable: bool = True  # Otherwise an entry with a known key is only a repeat.
     spam: Collection[str] = ()  # The entries with these keys are held back.
+    backlog: Collection[str] = ()  # The entries with these keys are stored without decisions.
 
 
 @dataclass(frozen=True, slots=True)

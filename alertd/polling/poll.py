@@ -75,7 +75,7 @@ class Poll:
             log.warning("%s: %s", self.source.name, problem)
         self.reading, self.state = reading, self.state._replace(cursor=json.dumps(reading.cursor))
         if reading.flaw:
-            self.state = poll_timing.failed(self.state, time.time(), reading.flaw)
+            self.state = poll_timing.failed(self.state, time.time(), reading.flaw)._replace(fresh_for=reading.fresh_for)
         elif not reading.more:  # Until then the source stays due, and a first poll stays the first.
             self.state = poll_timing.succeeded(self.state, time.time(), reading.fresh_for)
         return self

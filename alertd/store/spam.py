@@ -9,7 +9,7 @@ from alertd.store.database import Database, as_list
 Label = Literal["junk", "rescued", "own", "suspect"]
 
 
-class Lesson(NamedTuple):
+class StoredExample(NamedTuple):
     key: str
     label: Label
     uid: int | None
@@ -38,17 +38,17 @@ def trained_on(db: Database, source_id: int) -> str | None:
     return found
 
 
-def put_model(db: Database, source_id: int, arrays: bytes, lessons: str) -> None:
-    db.execute("UPDATE spam_filters SET model = ?, lessons = ? WHERE source_id = ?", [arrays, lessons, source_id])
+def put_model(db: Database, source_id: int, arrays: bytes, version: str) -> None:
+    db.execute("UPDATE spam_filters SET model = ?, lessons = ? WHERE source_id = ?", [arrays, version, source_id])
 
 
-def add_examples(db: Database, source_id: int, lessons: Iterable[Lesson]) -> None:
+def add_examples(db: Database, source_id: int, examples: Iterable[StoredExample]) -> None:
     """A mail that was known in the other folder has been moved, and its label follows."""
     db.execute_many(
         """INSERT INTO spam_examples (source_id, key, label, uid, features) VALUES (?, ?, ?, ?, ?)
         ON CONFLICT DO UPDATE SET uid = excluded.uid, label =
         CASE WHEN excluded.label = 'junk' THEN 'junk' WHEN label = 'junk' THEN 'rescued' ELSE label END""",
-        ((source_id, *lesson) for lesson in lessons),
+        ((source_id, *example) for example in examples),
     )
 
 
@@ -83,9 +83,9 @@ def example_ids(db: Database, source_id: int, label: Label) -> list[int]:
     return [row[0] for row in db.rows(sql, [source_id, label])]
 
 
-def examples(db: Database, source_id: int) -> list[Lesson]:
+def examples(db: Database, source_id: int) -> list[StoredExample]:
     sql = "SELECT key, label, uid, features FROM spam_examples WHERE source_id = ? AND label != 'suspect' ORDER BY id"
-    return [Lesson(*row) for row in db.rows(sql, [source_id])]
+    return [StoredExample(*row) for row in db.rows(sql, [source_id])]
 
 
 def rescued_keys(db: Database, source_id: int) -> set[str]:

@@ -29,12 +29,12 @@ def next_poll(source: Source, state: PollState, now: float) -> float:
         return max(now, rest_until)
     every = source.settings.every.total_seconds()
     if state.failing_since is None:
-        wait = max(every, state.fresh_for)
+        wait = every
     else:
         # A feed that is always cut off fails at each poll, yet brings items, which a longer wait could miss.
         failing_for = state.last_poll - max(state.failing_since, state.last_new or 0)
         wait = min(max(failing_for / 2, min(every, HOUR)), max(every, MAX_BACK_OFF))
-    return max(state.last_poll + wait, rest_until)
+    return max(state.last_poll + max(wait, state.fresh_for), rest_until)
 
 
 def is_resting(until: float, now: float) -> bool:
@@ -57,4 +57,6 @@ def succeeded(state: PollState, now: float, fresh_for: float = 0) -> PollState:
 
 def failed(state: PollState, now: float, error: str, gone: bool = False, rest_until: float = 0) -> PollState:
     since = min(state.failing_since or now, now)
-    return state._replace(last_poll=now, failing_since=since, error=error, gone=gone, rest_until=rest_until)
+    return state._replace(
+        last_poll=now, failing_since=since, error=error, gone=gone, fresh_for=0, rest_until=rest_until
+    )

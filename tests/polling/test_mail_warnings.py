@@ -32,7 +32,9 @@ def test_a_withheld_mail_is_a_warning_until_it_has_come(mailbox, watch, monkeypa
     app = watch()
     mailbox.add(letter("A merger"))
     with monkeypatch.context() as patch:
-        patch.setattr(folder.Folder, "_bodies", lambda *_: {})
+        patch.setattr(
+            folder.Folder, "mails", lambda _, uids, singly=False: [folder.Mail(uid, b"", None) for uid in uids]
+        )
         assert not alerts(app)
     assert warnings(app) == ["the server has not handed over 1 mail; alertd keeps asking"]
     assert "has not handed over 1 mail" in cli("status").stdout

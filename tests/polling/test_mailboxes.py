@@ -4,6 +4,7 @@ from email.utils import formatdate
 
 from alertd.base.errors import SourceError
 from alertd.sources.mail import mailbox as pages
+from alertd.sources.mail import progress
 from alertd.sources.mail.mailbox import fetch_mail
 from tests.support.dovecot import dovecot, letter, mailbox  # noqa: F401
 
@@ -12,12 +13,12 @@ from tests.support.dovecot import dovecot, letter, mailbox  # noqa: F401
 
 def test_the_first_poll_lasts_until_the_last_page_even_across_a_failure(mailbox, follow, monkeypatch):
     mailbox.add(*(letter(f"Gold of old {n}", Date=formatdate(1e9)) for n in range(5)), letter("Gold today"))
-    monkeypatch.setattr(pages, "PAGE_ITEMS", 2)
+    monkeypatch.setattr(progress, "PAGE_MAILS", 2)
 
-    def first_page_only(settings, cursor, split):
+    def first_page_only(settings, cursor):
         if cursor:
             raise SourceError("the line dropped")
-        return fetch_mail(settings, cursor, split=split)
+        return fetch_mail(settings, cursor)
 
     reader = follow(inbox=mailbox.keys())
     with monkeypatch.context() as patch:

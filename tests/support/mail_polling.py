@@ -1,4 +1,9 @@
+from alertd.sources.mail.message import read_mail
 from alertd.store import items
+
+
+def items_of(page):
+    return [item for mail in page.mails for item in read_mail(mail.raw)]
 
 
 def poll(app):

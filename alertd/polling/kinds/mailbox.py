@@ -4,18 +4,26 @@ IMAP and the spam filter are imported where they are used, since `status` needs 
 """
 
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING
 
 from alertd.base.errors import SourceError
 from alertd.base.wording import counted
 from alertd.config.model import Remote
 from alertd.domain.item import Item
 from alertd.polling.kind import Cursor, Kind, Reading, Visit
+from alertd.polling.mail_identity import mail_reading
 from alertd.polling.pacing import Service
 from alertd.store import spam
 from alertd.workspace.roster import Source
 
-CUT_SHOWN_SECONDS = 7 * 86400
+if TYPE_CHECKING:
+    from alertd.sources.mail.mailbox import MailPage
+
+WARNING_SECONDS = 7 * 86400
+_CLOCK_ERROR = timedelta(days=1)
 
 
 class Mailbox(Kind):
@@ -23,13 +31,26 @@ class Mailbox(Kind):
 
     def read(self, visit: Visit) -> Reading:
         from alertd.sources.mail.mailbox import fetch_mail
+        from alertd.sources.mail.refusals import ServerBusyError
 
-        source, settings = visit.source, visit.source.settings
-        problems = list(self._learn_junk(source)) if settings.junk_folder and not visit.continued else []
-        page = fetch_mail(settings, visit.cursor, split=settings.split)
-        junk = self._spam(source, page.items) if settings.junk_folder else ()
-        problems += page.problems
-        return Reading(by_guid(page.items), page.cursor, page.more, problems=problems, editable=False, spam=junk)
+        settings = visit.source.settings
+        problems = list(self._learn_junk(visit.source)) if settings.junk_folder and not visit.continued else []
+        try:
+            page = fetch_mail(settings, visit.cursor)
+        except ServerBusyError as error:
+            return Reading(cursor=visit.cursor, flaw=str(error), fresh_for=error.wait, problems=problems)
+        visit.end_turn(True)  # The server's other mailboxes need not wait for the parser.
+        mails, unread = self._parse(visit.source, page)
+        note = {"at": time.time(), "problem": unread[-1]} if unread else visit.cursor.get("unread")
+        return replace(
+            mail_reading(self.workspace, visit.source, mails),
+            cursor=page.cursor | ({"unread": note} if note else {}),
+            more=page.more,
+            flaw=str(page.failure) if page.failure else None,
+            fresh_for=page.failure.wait if isinstance(page.failure, ServerBusyError) else 0,
+            problems=[*problems, *page.problems, *unread],
+            spam=self._spam(visit.source, mails) if settings.junk_folder else (),
+        )
 
     def service(self, source: Source) -> Service:
         """Keeps a mail server apart from its domain's web servers, whose Retry-After does not bind it."""
@@ -44,10 +65,21 @@ class Mailbox(Kind):
     def warnings(self, source: Source, cursor: Cursor) -> Iterator[str]:
         if owed := len(cursor.get("owed", ())):
             yield f"the server has not handed over {counted(owed, 'mail')}; alertd keeps asking"
-        if time.time() - cursor.get("cut_at", 0) < CUT_SHOWN_SECONDS:
+        if time.time() - cursor.get("cut_at", 0) < WARNING_SECONDS:
             yield "a mail in the past week was over the size limit, and only its beginning was read"
+        if (unread := cursor.get("unread")) and time.time() - unread["at"] < WARNING_SECONDS:
+            yield unread["problem"]
         if source.settings.junk_folder and (error := spam.cursors(self.workspace.db, source.id).get("error")):
             yield f"the spam filter is not learning: {error}"
+
+    def _parse(self, source: Source, page: "MailPage") -> tuple[list[list[Item]], list[str]]:
+        """Returns the items of each mail, and a line on each mail that could not be read."""
+        from alertd.polling.mail_parsing import parse_mails
+
+        parsed = parse_mails(self.workspace.jobs.local, (mail.raw for mail in page.mails), source.settings.split)
+        pairs = list(zip(page.mails, parsed, strict=True))
+        mails = [[_dated(item, mail.arrived) for item in one.items] for mail, one in pairs]
+        return mails, [f"mail {mail.uid} {one.problem}" for mail, one in pairs if one.problem]
 
     def _learn_junk(self, source: Source) -> Iterator[str]:
         from alertd.polling.junk import JunkFilter
@@ -57,18 +89,15 @@ class Mailbox(Kind):
         except SourceError as error:
             yield f"the spam filter stays as it was: {error}"
 
-    def _spam(self, source: Source, items: Sequence[Item]) -> Collection[str]:
+    def _spam(self, source: Source, mails: list[list[Item]]) -> set[str]:
         from alertd.polling.junk import JunkFilter
 
-        return {items[position].guid for position in JunkFilter(self.workspace).spam_positions(source, items)}
+        return {item.guid for mail in JunkFilter(self.workspace).spam_among(source, mails) for item in mail}
 
 
-def by_guid(items: Sequence[Item]) -> dict[str, Item]:
-    """Keys the items of mails by their guids. Of several copies, the first counts."""
-    entries: dict[str, Item] = {}
-    for item in items:
-        entries.setdefault(item.guid, item)
-    return entries
+def _dated(item: Item, arrived: datetime | None) -> Item:
+    misdated = arrived and (item.published is None or item.published > arrived + _CLOCK_ERROR)
+    return replace(item, published=arrived) if misdated else item
 
 
 def probe_folders(settings: Remote, *others: str) -> list[int]:

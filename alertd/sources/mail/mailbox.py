@@ -1,44 +1,43 @@
-"""New mail from a mailbox, a page at a time."""
+"""Fetches new mail from a mailbox, a page at a time."""
 
-from dataclasses import dataclass, replace
-from datetime import timedelta
+from dataclasses import dataclass
 
+from alertd.base.errors import SourceError
 from alertd.config.model import Remote
-from alertd.domain.item import Item
 from alertd.sources.mail.connection import Address, connect
 from alertd.sources.mail.folder import Cursor, Folder, Mail
 from alertd.sources.mail.large import MAX_PARTS, MAX_TEXT_BYTES
-from alertd.sources.mail.message import read_mail
 from alertd.sources.mail.progress import Progress
 
-PAGE_ITEMS = 500
-_CLOCK_ERROR = timedelta(days=1)
 _LIMIT = f"{MAX_TEXT_BYTES // 1_000_000} MB of text or {MAX_PARTS} parts"
 
 
 @dataclass(frozen=True, slots=True)
 class MailPage:
-    items: list[Item]
-    cursor: Cursor  # commit it together with the items
+    mails: list[Mail]
+    cursor: Cursor  # Commit it together with what the mails give.
     more: bool
     problems: list[str]
+    failure: SourceError | None  # It ended the page early. What came before it counts.
 
 
-def fetch_mail(settings: Remote, cursor: Cursor, *, split: bool = True) -> MailPage:
-    """The mail after the cursor, oldest first. A renumbered folder is read again, and gives the same guids."""
-    with connect(settings) as client:
-        folder = Folder(client, Address.of(settings))
-        progress, items, problems = Progress(folder, cursor), [], []
-        for mail in progress:
-            items += [_dated(item, mail) for item in read_mail(mail.raw, split=split)]
-            if mail.cut:
-                problems.append(f"mail {mail.uid} in {folder.name} has over {_LIMIT}; only its beginning was read")
-            if len(items) >= PAGE_ITEMS:
-                break
+def fetch_mail(settings: Remote, cursor: Cursor) -> MailPage:
+    """Returns the mail after the cursor, oldest first, or raises SourceError if the folder cannot be opened."""
+    address, progress, failure = Address.of(settings), None, None
+    mails: list[Mail] = []
+    try:
+        with connect(settings) as client:
+            progress = Progress(Folder(client, address), cursor)
+            for mail in progress:
+                mails.append(mail)
+    except SourceError as error:
+        if progress is None:
+            raise
+        failure = error
+    problems = [
+        f"mail {mail.uid} in {address.folder} has over {_LIMIT}; only its beginning was read"
+        for mail in mails
+        if mail.cut
+    ]
     problems += [f"the server did not hand over mail {uid}; it will be asked again" for uid in progress.withheld]
-    return MailPage(items, progress.cursor, progress.more, problems)
-
-
-def _dated(item: Item, mail: Mail) -> Item:
-    misdated = mail.arrived and (item.published is None or item.published > mail.arrived + _CLOCK_ERROR)
-    return replace(item, published=mail.arrived) if misdated else item
+    return MailPage(mails, progress.cursor, progress.more and not failure, problems, failure)

@@ -1,26 +1,19 @@
 """A mail as items."""
 
 import hashlib
-import re
 import unicodedata
-from codecs import BOM_UTF8
-from collections.abc import Iterator
 from dataclasses import replace
 from email.message import Message
-from io import BytesIO
-from pathlib import Path
-from typing import IO
 
 from alertd.domain.item import Item
 from alertd.sources.mail import echoes, mime, newsletter
 from alertd.sources.mail.mime import Part, header
 
-_MBOX_SEPARATOR = re.compile(rb"From \S*\s+(?:\w{3},? +)?(?:\w{3} +\d\d?|\d\d? \w{3} \d{4}) +\d?\d:\d\d|From -?\s*$")
-_ESCAPED_FROM = re.compile(rb">+From ")
-
 
 def read_mail(raw: bytes, *, split: bool = True) -> list[Item]:
     """Each item's `guid` is the same wherever and whenever the mail is read. alertd's own mail gives none."""
+    if not raw:
+        return []
     message = mime.parse(raw)
     if echoes.is_own(message):
         return []
@@ -31,29 +24,12 @@ def read_mail(raw: bytes, *, split: bool = True) -> list[Item]:
         return [replace(letter, title="A note on a digest", text=words)] if words else []
     if not split or not (stories := newsletter.split(message, parts, letter)):
         return [letter]
-    # A story that comes again word for word, in another mail, is the same story.
-    return [
-        replace(story, guid=_key(story.url or letter.guid, story.title, story.text), tags=(letter.title,))
-        for story in stories
-    ]
+    return [replace(item, guid=item.guid or _story_key(item, letter), tags=(letter.title,)) for item in stories]
 
 
-def read_mbox(file: str | Path | IO[bytes]) -> Iterator[bytes]:
-    """One mail at a time. Unlike `mailbox.mbox`, it takes a stream, and a body's own "From " does not cut a mail."""
-    if isinstance(file, str | Path):
-        with Path(file).open("rb") as opened:
-            yield from read_mbox(opened)
-        return
-    mail = BytesIO()
-    for line in (line for piece in file for line in piece.splitlines(keepends=True)):
-        if _MBOX_SEPARATOR.match(line.removeprefix(BOM_UTF8)):
-            if mail.getvalue().strip():
-                yield mail.getvalue()
-            mail = BytesIO()
-        else:
-            mail.write(line[1:] if _ESCAPED_FROM.match(line) else line)
-    if mail.getvalue().strip():
-        yield mail.getvalue()
+def _story_key(story: Item, letter: Item) -> str:
+    """A linked story that comes again word for word, in another mail, is the same story."""
+    return _key(story.url or letter.guid, story.title, story.text)
 
 
 def _letter(message: Message, parts: list[Part]) -> Item:

@@ -21,6 +21,7 @@ from alertd.sources.dates import read_date
 from alertd.text.html import visible_text
 
 MAX_HEADER = 10_000
+MAX_HEAD_BYTES = 200_000
 MAX_LABELS = 2000
 MAX_NESTING = 40
 ENCLOSED = "----------"  # stands before an enclosed mail
@@ -72,6 +73,12 @@ def parse(raw: bytes) -> Message:
         return parser.parsebytes(raw)
     except (RecursionError, ValueError, TypeError):  # nested without end, or a boundary that cannot be decoded
         return parser.parsebytes(raw, headersonly=True)
+
+
+def parse_headers(raw: bytes) -> Message:
+    """Reads only the headers, which is quick whatever the body holds."""
+    head = raw[:MAX_HEAD_BYTES]
+    return parse(re.split(rb"\n\r?\n", head.lstrip(), maxsplit=1)[0] + b"\n\n")
 
 
 def _with_mended_headers(raw: bytes) -> bytes:

@@ -40,17 +40,15 @@ def split(message: Message, parts: list[Part], letter: Item) -> list[Item]:
     listing = Listing(lines, from_google)
     if len(listing.stories) < least or not (from_google or _lists_stories(message, lines, listing.stories)):
         return []
-    stories = [replace(letter, url=one.url, title=one.title, text="\n".join(one.body)) for one in listing.stories]
+    stories = [
+        replace(letter, url=one.url, title=one.title, text="\n".join(one.body), guid="") for one in listing.stories
+    ]
     rest = "\n".join(dict.fromkeys(text for text in listing.rest if text))
     # All that Google adds is the query, which would match in every mail.
     if by_google and size(rest) <= GOOGLE_WRAPPING_WORDS:
         return stories
     title = _without_headlines(letter.title, stories)
-    return (
-        [*stories, replace(letter, title=title or letter.author or letter.title, text=rest)]
-        if title or rest
-        else stories
-    )
+    return [*stories, replace(letter, title=title or letter.author or letter.title, text=rest)]
 
 
 def _lines(part: Part) -> list[Line]:

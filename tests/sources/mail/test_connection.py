@@ -9,7 +9,7 @@ from alertd.sources.mail import connection
 from alertd.sources.mail.mailbox import fetch_mail
 from tests.support.dovecot import Dovecot, letter
 from tests.support.imap_relay import Relay
-from tests.support.mail_polling import alerts
+from tests.support.mail_polling import alerts, items_of
 from tests.support.programs import free_port
 
 
@@ -22,7 +22,7 @@ def failure(settings):
 def test_imap_addresses_use_starttls_before_the_login(mailbox, dovecot):
     mailbox.add(letter("Hello"))
     with Relay(dovecot.port) as relay:
-        assert len(fetch_mail(mailbox.settings(url=relay.keys(mailbox)["url"]), {}).items) == 1
+        assert len(items_of(fetch_mail(mailbox.settings(url=relay.keys(mailbox)["url"]), {}))) == 1
     assert b"STARTTLS" in relay.sent
     assert b"AUTHENTICATE" not in relay.sent
 
@@ -39,13 +39,13 @@ def test_a_server_without_starttls_gets_no_password_unless_security_is_none():
         mailbox = server.mailbox("ana@example.org")
         url = f"imap://ana@example.org@127.0.0.1:{server.port}"
         assert "offers no STARTTLS" in failure(mailbox.settings(url=url))
-        assert fetch_mail(mailbox.settings(url=url, security="none"), {}).items == []
+        assert items_of(fetch_mail(mailbox.settings(url=url, security="none"), {})) == []
 
 
 def test_a_server_without_sasl_plain_is_logged_into_the_old_way(mailbox, dovecot):
     with Relay(dovecot.port) as relay:
         relay.to_client = lambda data: data.replace(b" AUTH=PLAIN", b"")
-        assert fetch_mail(mailbox.settings(**relay.keys(mailbox)), {}).items == []
+        assert items_of(fetch_mail(mailbox.settings(**relay.keys(mailbox)), {})) == []
     assert b" LOGIN " in relay.sent
 
 

@@ -11,7 +11,7 @@ from alertd.sources.mail.mailbox import fetch_mail
 from alertd.sources.mail.message import read_mail
 from tests.support.dovecot import letter
 from tests.support.imap_relay import Relay
-from tests.support.mail_polling import alerts, stored
+from tests.support.mail_polling import alerts, items_of, stored
 from tests.support.mail_samples import URLS, google_alert
 
 
@@ -30,7 +30,7 @@ def test_a_recreated_folder_alerts_on_new_mail_and_not_on_old(mailbox, watch):
 def test_a_folder_restored_to_lower_uids_under_the_same_validity_is_read_again(mailbox):
     mailbox.add(letter("One"))
     cursor = fetch_mail(mailbox.settings(), {}).cursor | {"uid": 40}
-    assert [item.title for item in fetch_mail(mailbox.settings(), cursor).items] == ["One"]
+    assert [item.title for item in items_of(fetch_mail(mailbox.settings(), cursor))] == ["One"]
 
 
 def test_the_highest_uid_is_not_new_again_when_later_mail_has_been_deleted(mailbox):
@@ -40,7 +40,7 @@ def test_the_highest_uid_is_not_new_again_when_later_mail_has_been_deleted(mailb
     mailbox.add(folder="Trash")
     mailbox.move("Gone", "INBOX", "Trash")
     second = fetch_mail(mailbox.settings(), first.cursor)
-    assert (second.items, second.cursor, second.more) == ([], first.cursor, False)
+    assert (items_of(second), second.cursor, second.more) == ([], first.cursor, False)
 
 
 def test_an_empty_mailbox_and_a_second_poll_bring_nothing(mailbox, watch):
@@ -99,7 +99,7 @@ def test_a_page_ends_at_its_size_limit_and_the_next_goes_on(mailbox, monkeypatch
     mailbox.add(letter("One"), letter("Two"))
     first = fetch_mail(mailbox.settings(), {})
     second = fetch_mail(mailbox.settings(), first.cursor)
-    assert [(page.items[0].title, len(page.items), page.more) for page in (first, second)] == [
+    assert [(items_of(page)[0].title, len(items_of(page)), page.more) for page in (first, second)] == [
         ("One", 1, True),
         ("Two", 1, False),
     ]
@@ -122,8 +122,8 @@ def test_a_large_mail_is_read_whole_without_its_attachment_being_fetched(mailbox
     mailbox.add(raw := mail.as_bytes())
     with Relay(dovecot.port) as relay:
         page = fetch_mail(mailbox.settings(**relay.keys(mailbox)), {})
-    assert page.items == read_mail(raw)
-    assert page.items[0].text == "Before, in colour\n\nAttachment: report.pdf\n\nAfter the attachment: é"
+    assert items_of(page) == read_mail(raw)
+    assert items_of(page)[0].text == "Before, in colour\n\nAttachment: report.pdf\n\nAfter the attachment: é"
     assert relay.received < 20_000
 
 

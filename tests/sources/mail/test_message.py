@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from alertd.sources.mail.message import read_mail, read_mbox
+from alertd.sources.mail.mbox import read_mbox
+from alertd.sources.mail.message import read_mail
 from tests.support.dovecot import letter
 from tests.support.mail_samples import google_alert, html_mail, plain_google_alert
 
