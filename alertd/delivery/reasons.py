@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 from alertd.base.wording import shorten
@@ -30,8 +31,11 @@ def reason(topic: Topic, item: Item, assessment: Assessment) -> str:
         return "does not match"
     if not assessment.rule_hit:
         return _with_words("found by your votes", ": ", assessment.words)
+    found = [f"found by {item.found_by}"] if item.found_by else []
+    if found and not topic.rule.matches(replace(item, found_by="")):
+        return found[0]
     # A query of filters alone, or one edited since, has no terms to name.
-    return _with_words("matched", " ", rule_for(topic.query, topic.language).matched_terms(item) or ["your query"])
+    return "; ".join([_with_words("matched", " ", topic.rule.matched_terms(item) or ["your query"]), *found])
 
 
 def _with_words(opening: str, joint: str, words: Sequence[str]) -> str:

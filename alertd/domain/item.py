@@ -16,6 +16,14 @@ class Item:
     language: str = ""  # what `lang:` filters on
     source: str = ""  # what `source:` filters on
     guid: str = ""  # the publisher's own id: a feed's GUID or a mail's Message-ID
+    publisher: str = ""  # the address of the publisher's site, where `url` leads to an aggregator
+    found_for: str = ""  # the key of the query that a search service answered with it
+    found_by: str = ""  # the name of that service, if it took the whole query
+
+    @property
+    def site_url(self) -> str:
+        """Gives the address that says which site the item is from."""
+        return self.publisher or self.url
 
 
 @dataclass(frozen=True, slots=True)

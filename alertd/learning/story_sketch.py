@@ -119,10 +119,10 @@ def sketch(stored: Sequence[StoredItem], language: str) -> list[Sketch]:
 
 
 def is_relayed(item: Item) -> bool:
-    """Whether it comes through an aggregator, which hides the link or names the publisher after the title."""
+    """Tells whether it comes through an aggregator that does not give its publisher's address."""
     found = _SUFFIX.fullmatch(item.title[:_TITLE_CHARS])
     credited = found and (found[2] == item.author or item.text.split() == f"{found[1]} {found[2]}".split())
-    return bool(credited or _OPAQUE.search(item.url[:_TITLE_CHARS]))
+    return not item.publisher and bool(credited or _OPAQUE.search(item.url[:_TITLE_CHARS]))
 
 
 def has_suffix(item: Item) -> bool:
@@ -130,7 +130,7 @@ def has_suffix(item: Item) -> bool:
 
 
 def host(item: Item) -> str:
-    return item.url.partition("//")[2].partition("/")[0].lower().removeprefix("www.")
+    return item.site_url.partition("//")[2].partition("/")[0].lower().removeprefix("www.")
 
 
 def _headline(item: Item) -> str:

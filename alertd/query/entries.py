@@ -94,6 +94,7 @@ class Speller:
             own = {*marks[mark_bounds[row] : mark_bounds[row + 1]], *map(_marks, chain(*sections))}
             own.update(filter_mark("site", host) for host in offered_hosts(item))
             own.update(filter_mark("lang", language) for language in offered_values("lang", item))
+            own.update([filter_mark("found", item.found_for)] if item.found_by else [])
             title, text = (" ".join(words[bounds[n] : bounds[n + 1]]) for n in (2 * row, 2 * row + 1))
             found.append(Entry(title, text, _joined(author), _BETWEEN_TAGS.join(map(_joined, tags)), " ".join(own)))
         return found, self._new_words(tokens, others, unknown)

@@ -66,12 +66,12 @@ def offered_values(field: str, item: Item) -> list[str]:
     if field == "lang":
         parts = _language_code(item.language).split("-", 4)
         return ["-".join(parts[: count + 1]) for count in range(len(parts))]
-    path = _steps(item.url)[:_DEEPEST_PATH]
+    path = _steps(item.site_url)[:_DEEPEST_PATH]
     return ["/".join([host, *path[:depth]]) for host in offered_hosts(item) for depth in range(len(path) + 1)]
 
 
 def offered_hosts(item: Item) -> list[str]:
-    host = _host(item.url)
+    host = _host(item.site_url)
     labels = host.split(".")
     return [".".join(labels[first:]) for first in range(len(labels))] + [f"www.{host}"]
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from alertd.base.errors import UsageError
 from alertd.domain.item import Item
+from alertd.query.found import FoundHits
 from alertd.query.index import Matches, QueryIndex
 from alertd.query.rule import Rule
 from alertd.text.languages import LANGUAGES
@@ -29,6 +30,7 @@ class Matcher:
             raise UsageError(f"Unknown language {language!r}. Use one of: {', '.join(LANGUAGES)}.")
         self.language = language
         self._indexes: list[QueryIndex] = []
+        self._found = FoundHits(language)
         self._adding = threading.Lock()
         self.add(queries)
 
@@ -39,7 +41,7 @@ class Matcher:
         """Gives the positions of the new queries. If one cannot be read, none is added."""
         if isinstance(queries, str):
             raise UsageError("Pass a list of queries, not one string.")
-        merged = list(queries)
+        merged = new = list(queries)
         with self._adding:
             kept, first = list(self._indexes), len(self)
             positions = range(first, first + len(merged))
@@ -47,6 +49,7 @@ class Matcher:
                 first, merged = kept[-1].first_position, [*kept.pop().queries, *merged]
             if merged:
                 self._indexes = [*kept, QueryIndex(merged, first, self.language)]
+            self._found.add(positions, new)
         return positions
 
     def match(self, items: Iterable[Item]) -> list[list[int]]:
@@ -56,6 +59,8 @@ class Matcher:
         for matched in later:
             for positions, more in zip(first, matched, strict=True):
                 positions += more
+        for row, position in self._found.pairs(tokens.items):
+            first[row] = sorted({*first[row], position})
         return first
 
     def pairs(self, tokens: Tokens) -> tuple[Ints, Ints]:
@@ -66,8 +71,12 @@ class Matcher:
         pieces = [piece for index in indexes for piece in index.matches(tokens)]
         counts = np.concatenate(nothing + [piece.counts for piece in pieces])
         rows = np.tile(np.arange(len(tokens.items)), len(indexes)).repeat(counts)
+        positions = np.concatenate(nothing + [piece.positions for piece in pieces])
+        if found := self._found.pairs(tokens.items):
+            rows, positions = np.unique(np.hstack([[rows, positions], np.transpose(found)]), axis=1)
+            return rows, positions
         order = rows.argsort(kind="stable") if len(indexes) > 1 else slice(None)
-        return rows[order], np.concatenate(nothing + [piece.positions for piece in pieces])[order]
+        return rows[order], positions[order]
 
 
 def _by_item(pieces: list[Matches]) -> list[list[int]]:

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterable
 from functools import cached_property
+from hashlib import blake2b
 
 from alertd.domain.item import Item
 from alertd.query.filters import passed_values
@@ -31,6 +32,11 @@ from alertd.query.tree import (
 from alertd.query.watchlist import Lists
 from alertd.text.folding import fold
 from alertd.text.stemming import stem
+
+
+def query_key(query: str) -> str:
+    """Returns the short form by which a search result remembers the query that it answers."""
+    return blake2b(" ".join(query.split()).encode(errors="replace"), digest_size=8).hexdigest()
 
 
 class Rule:
@@ -84,14 +90,20 @@ class Rule:
         return [slot.word.written for slot, term in slots if slot.word.written and is_prefix(slot, term) == prefixes]
 
     def matches(self, item: Item) -> bool:
-        return _Trial(self, item).holds(self.tree)
+        return self.was_found(item) or _Trial(self, item).holds(self.tree)
+
+    def was_found(self, item: Item) -> bool:
+        """Tells whether a search service took this whole query and gave the item, and no limit rules it out."""
+        return self._is_answered_by(item) and not self.ruled_out_by(item)
 
     def ruled_out_by(self, item: Item) -> str | None:
         """Gives the top-level negation or filter that the item violates, as written."""
-        return self._first_failing(self._limits, item)
+        # An aggregator hides the path, so only the service can tell whether the item is from a part of a site.
+        path_is_unknown = item.publisher and self._is_answered_by(item)
+        return self._first_failing((one for one in self._limits if not (path_is_unknown and _seeks_path(one))), item)
 
     def failed_clause(self, item: Item) -> str | None:
-        return self._first_failing(clauses(self.tree), item)
+        return None if self.was_found(item) else self._first_failing(clauses(self.tree), item)
 
     def matched_terms(self, item: Item) -> list[str]:
         """Gives the sought terms that the item holds, as written. For a list, it gives the names that were found."""
@@ -106,6 +118,9 @@ class Rule:
     def reading(self) -> str:
         return reading(self.tree)
 
+    def _is_answered_by(self, item: Item) -> bool:
+        return bool(item.found_by) and item.found_for == query_key(self.query)
+
     def _written_term(self, term: Term) -> str:
         written = self.query[term.start : term.end]
         return written[1:-1] if written.startswith("(") else written
@@ -119,6 +134,11 @@ def _is_limit(clause: Node) -> bool:
     return (isinstance(clause, Not) and matches_empty_item(clause)) or not any(
         positive for _, positive in worded_leaves(clause)
     )
+
+
+def _seeks_path(clause: Node) -> bool:
+    sites = (leaf for leaf, positive in leaves(clause) if positive and isinstance(leaf, Filter))
+    return any(leaf.field == "site" and "/" in leaf.value for leaf in sites)
 
 
 class _Trial:

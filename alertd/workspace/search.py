@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from functools import cache
 
 from alertd.domain.item import StoredItem
+from alertd.query.entries import filter_mark
 from alertd.query.matcher import Matcher
 from alertd.query.narrowing import Narrowing, from_sources
+from alertd.query.rule import query_key
 from alertd.query.tree import clauses
 from alertd.store import items, vocabulary
 from alertd.store import search as index
@@ -51,6 +53,7 @@ def search(
     end = items.next_id(db)
     scope = index.Scope(user.id, source_ids, min(end, before_id or end), since, clauses(tree))
     expression = _narrowing(db, language).at_most(tree)
+    expression = expression and f"({expression} OR marks: {filter_mark('found', query_key(query))})"
     if expression and source_ids is not None and len(source_ids) <= _MOST_LISTED:
         expression = f"{expression} AND {from_sources(source_ids)}"
     with closing(index.candidates(db, expression, scope)) as candidates:

@@ -7,6 +7,7 @@ from io import BytesIO
 
 from alertd.base.decoding import decode
 from alertd.base.errors import SourceError
+from alertd.sources.feeds.aggregators import credited
 from alertd.sources.feeds.feed import MAX_FEED_BYTES, Feed
 from alertd.sources.feeds.json_feed import read_json_feed
 from alertd.sources.fingerprints import marks_of
@@ -36,6 +37,8 @@ def with_fingerprints(feed: Feed, url: str) -> Feed:
             items.append(item if link == item.url else replace(item, url=link))
             # A relative link is known as it is written, so that it is the same on a mirror.
             marks.append(marks_of(items[-1] if "//" in item.url else item))
+            if item.publisher:
+                items[-1] = credited(items[-1], feed.home or url)
     title = "" if "://" in feed.title else feed.title  # its own address, which may hold a token
     return replace(feed, title=title, items=items, marks=marks)
 

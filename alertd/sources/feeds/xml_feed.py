@@ -50,6 +50,7 @@ def _item(entry: Fields, head: Fields, atom: bool) -> Item:
         published=read_date(_text(entry, "published")) or read_date(_text(entry, "updated")),
         language=_language(entry) or _text(head, "language"),
         guid=guid,
+        publisher=_source_address(entry),
     )
 
 
@@ -98,6 +99,11 @@ def _origin(entry: Fields, atom: bool) -> str:
     """Whom an aggregator took the entry from."""
     source = dict(entry.get("source") or {})
     return (_authors(source) or _title(source, atom)) if source else ""
+
+
+def _source_address(entry: Fields) -> str:
+    source = dict(entry.get("source") or {})
+    return _text(source, "href") or _link(source, "alternate") if source else ""
 
 
 def _language(entry: Fields) -> str:
