@@ -27,7 +27,7 @@ from search import HARD_SHAPES
 
 from alertd import Alertd, Item
 from alertd.app.sign_in import sign_in_link
-from alertd.store import atom_feeds, digests, items, listings
+from alertd.store import atom_feeds, digests, items, listings, subscriptions
 from alertd.web.server import WebServer
 
 DAYS, MAILED, SOURCES, TRAINED, VOTES = 90, 2, 50, 5, 200
@@ -57,10 +57,11 @@ def fill(app: Alertd, corpus: Sequence[Item], wanted: int) -> None:
 
 def file_digest(app: Alertd) -> None:
     """The rows that a digest leaves, without the cost of composing it."""
-    digest = digests.Digest(digests.next_id(app.db), app.roster.user("ana").id, time.time())
+    digest = digests.Digest(digests.next_id(app.db), app.roster.user("ana").id, time.time(), 1)
     with app.db.write():
         digests.add(app.db, digest, None, b"")
-        sql = "UPDATE decisions SET digest_id = ?, shown = ? WHERE digest_id IS NULL"
+        subscriptions.advance(app.db, app.roster.subscriptions)
+        sql = "UPDATE digest_items SET digest_id = ?, shown = ? WHERE digest_id IS NULL"
         app.db.execute(sql, [digest.id, digests.Shown.MORE])
 
 

@@ -90,7 +90,7 @@ class Alertd(Workspace):
 
     def vote(self, user: str, topic: str, item_id: int, relevant: bool | None) -> None:
         """Record a vote, or take it back with None. It counts from the next ingest on."""
-        cast(self, self.latest_roster().topic(user, topic), item_id, relevant)
+        cast(self, self.latest_roster().subscription(user, topic), item_id, relevant)
 
     def teach(self, user: str, topic: str, items: Iterable[Item], relevant: bool = True) -> int:
         """Give a topic examples of what is wanted, or of what is not. They count from the next ingest on."""

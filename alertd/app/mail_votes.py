@@ -78,16 +78,16 @@ def _read(mail: "Mail", links: Links) -> _Ballot | None:
 
 def _record(app: Alertd, ballot: _Ballot) -> bool:
     """The vote is dated when it was sent, and gives way to any that is later."""
-    db, (topic_id, item_id, relevant) = app.db, ballot.vote
-    if (topic := app.roster.topics.get(topic_id)) is None:
+    db, (subscription_id, item_id, relevant) = app.db, ballot.vote
+    if (subscription := app.roster.subscriptions.get(subscription_id)) is None:
         return False
 
     def is_new_and_latest() -> bool:
-        is_latest = ballot.sent_at >= int(vote_mails.last_word(db, topic_id, item_id))  # Mail has whole seconds.
-        return vote_mails.add(db, ballot.key, topic_id, item_id, ballot.sent_at) and is_latest
+        is_latest = ballot.sent_at >= int(vote_mails.last_word(db, subscription_id, item_id))  # Mail has whole seconds.
+        return vote_mails.add(db, ballot.key, subscription_id, item_id, ballot.sent_at) and is_latest
 
     try:
-        return cast(app, topic, item_id, relevant, at=ballot.sent_at, only_if=is_new_and_latest)
+        return cast(app, subscription, item_id, relevant, at=ballot.sent_at, only_if=is_new_and_latest)
     except UsageError as error:
         log.info("a vote by mail came too late: %s", error)
         return False

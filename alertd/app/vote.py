@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from alertd.domain.decision import Assessment
 from alertd.store import decisions, votes
-from alertd.workspace.roster import Topic
+from alertd.workspace.roster import Subscription
 
 if TYPE_CHECKING:
     from alertd.app.alertd import Alertd
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 def cast(
     app: "Alertd",
-    topic: Topic,
+    subscription: Subscription,
     item_id: int,
     relevant: bool | None,
     *,
@@ -22,7 +22,7 @@ def cast(
     before: Assessment | None = None,
     only_if: Callable[[], bool] = lambda: True,
 ) -> bool:
-    """Record the vote of the topic's reader, or take it back with None, and return whether that was done.
+    """Record a reader's vote, or take it back with None, and return whether that was done.
 
     A vote that was made earlier or elsewhere brings its time as `at`, and may bring the prediction that the voter saw
     as `before`. `only_if` is asked inside the transaction, so no other vote can come between it and this one.
@@ -30,21 +30,28 @@ def cast(
     """
     if relevant is not None and before is None:
         # Scoring may be slow, so it is done before the transaction begins.
-        stored = app.item(topic.user, item_id)
+        stored = app.item(subscription.user, item_id)
+        topic = subscription.topic
         before = decisions.get(app.db, topic.id, stored.id) or app.decider.assess(topic, [stored])[0]
     with app.db.write():
-        stored = app.item(topic.user, item_id)  # Retention may have just pruned it.
+        stored = app.item(subscription.user, item_id)  # Retention may have just pruned it.
         if not only_if():
             return False
         if relevant is None or before is None:
-            votes.clear(app.db, topic.id, stored.id)
+            votes.clear(app.db, subscription.id, stored.id)
         else:
-            votes.put(app.db, topic.id, votes.Vote(stored, bool(relevant), time.time() if at is None else at, before))
+            votes.put(
+                app.db, subscription.id, votes.Vote(stored, bool(relevant), time.time() if at is None else at, before)
+            )
     return True
 
 
-def undo(app: "Alertd", topic: Topic, item_id: int, relevant: bool, earlier: bool | None) -> bool:
+def undo(app: "Alertd", subscription: Subscription, item_id: int, relevant: bool, earlier: bool | None) -> bool:
     """Put the earlier vote, or none, back in place of this one. Return False if another has been cast since."""
     return cast(
-        app, topic, item_id, earlier, only_if=lambda: votes.get(app.db, topic.id, item_id) in (relevant, earlier)
+        app,
+        subscription,
+        item_id,
+        earlier,
+        only_if=lambda: votes.get(app.db, subscription.id, item_id) in (relevant, earlier),
     )

@@ -50,7 +50,7 @@ def _reader(roster: "Roster", name: str | None, topic: "Topic | None") -> "User"
     if len(roster.users) == 1:
         return next(iter(roster.users.values()))
     nobody: frozenset[int] = frozenset()
-    return User(0, "", "", "UTC", "en", "instant", (), nobody, nobody)  # no private source lists this id
+    return User(0, "", "", "UTC", "en", "instant", (), nobody, nobody, {})  # no private source lists this id
 
 
 def _rows(result: "Preview", limit: int) -> list[dict[str, Any]]:
@@ -102,7 +102,7 @@ def why(topic: str, item_or_url: str, as_json: bool) -> None:
     from alertd.app.find_items import find_items
 
     app = open_app()
-    found = app.roster.topic_at(topic)
+    found = app.roster.subscription_at(topic)
     copies: Sequence[StoredItem | None] = find_items(app, found.user, item_or_url)
     for stored in copies or [None]:
         one = explain(app, found, stored) if stored else NEVER_FETCHED

@@ -10,7 +10,7 @@ from alertd.cli.output import clean, print_json, print_table
 
 if TYPE_CHECKING:
     from alertd.app.alertd import Alertd
-    from alertd.workspace.roster import Topic
+    from alertd.workspace.roster import Subscription
 
 VOTES = {"yes": True, "no": False, "clear": None}
 
@@ -42,7 +42,7 @@ def items(source: str | None, as_json: bool) -> None:
 def alerts(topic: str | None, as_json: bool) -> None:
     """List the decisions of every topic, or of USER/TOPIC."""
     app = open_app()
-    topics = list(app.roster.topics.values()) if topic is None else [app.roster.topic_at(topic)]
+    topics = list(app.roster.subscriptions.values()) if topic is None else [app.roster.subscription_at(topic)]
     rows = (row for one in topics for row in _decisions(app, one))
     if as_json:
         print_json(rows)
@@ -64,14 +64,14 @@ def alerts(topic: str | None, as_json: bool) -> None:
     )
 
 
-def _decisions(app: "Alertd", topic: "Topic") -> Iterator[dict[str, Any]]:
+def _decisions(app: "Alertd", subscription: "Subscription") -> Iterator[dict[str, Any]]:
     from alertd.store.decisions import listing
 
-    for row in map(dict, listing(app.db, topic.id)):
+    for row in map(dict, listing(app.db, subscription.id)):
         relevant = row.pop("relevant")
         yield {
-            "user": topic.user.name,
-            "topic": topic.name,
+            "user": subscription.user.name,
+            "topic": subscription.name,
             **row,
             "vote": None if relevant is None else bool(relevant),
         }
@@ -87,7 +87,7 @@ def vote(topic: str, item: int, answer: str, as_json: bool) -> None:
     from alertd.app.vote import cast
 
     app = open_app()
-    found = app.roster.topic_at(topic)
+    found = app.roster.subscription_at(topic)
     stored = app.item(found.user, item)
     cast(app, found, item, VOTES[answer])
     if as_json:

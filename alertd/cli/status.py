@@ -55,16 +55,20 @@ def _sources(app: "Alertd") -> list[Row]:
 def _topics(app: "Alertd") -> list[Row]:
     from alertd.deciding.report_card import report_card
     from alertd.delivery.overview import next_digest, waiting_alerts
+    from alertd.store import unsubscribed
 
-    waiting, rows = waiting_alerts(app), []
-    for topic in app.roster.topics.values():
-        due, card = next_digest(app, topic), report_card(app.db, topic)
+    waiting, stopped, rows = waiting_alerts(app), unsubscribed.every(app.db), []
+    for one in app.roster.subscriptions.values():
+        due, card = next_digest(app, one), report_card(app.db, one.topic)
         rows.append(
             {
-                "user": topic.user.name,
-                "topic": topic.name,
-                "paused": topic.paused,
-                "waiting": waiting.get(topic.id, 0),
+                "user": one.user.name,
+                "topic": one.name,
+                "follows": None if one.is_owner else one.topic.path,
+                "paused": one.paused,
+                "mail": one.mail,
+                "unsubscribed": one.user.id in stopped,
+                "waiting": waiting.get(one.id, 0),
                 "next_digest": due and due.isoformat(timespec="seconds"),
                 "precision": card.precision,
                 "votes": card.votes,
@@ -109,9 +113,12 @@ def _report_card(topic: Row) -> str:
 
 
 def _next_digest(topic: Row) -> str:
-    if topic["next_digest"]:
-        return f"{datetime.fromisoformat(topic['next_digest']):%a %H:%M} ({_distance(topic['next_digest'], True)})"
-    return "paused" if topic["paused"] else "instant"
+    if topic["paused"]:
+        return "paused"
+    when, unmailed = "instant", ", not mailed: unsubscribed" if topic["unsubscribed"] else ""
+    if due := topic["next_digest"]:
+        when = f"{datetime.fromisoformat(due):%a %H:%M} ({_distance(due, True)})"
+    return when + (unmailed if topic["mail"] else ", without mail")
 
 
 def _iso(seconds: float | None) -> str | None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
@@ -14,6 +15,7 @@ from alertd.base.errors import ConfigError, QueryError
 from alertd.config import files
 from alertd.config.files import ConfigFile, Key, Stamp
 from alertd.config.model import Settings, SourceSettings, TopicSettings, UserSettings
+from alertd.config.sharing import Sharing, TopicName
 from alertd.config.values import EVERYONE, Audience, did_you_mean
 from alertd.config.watchlists import LoadedList, load_list
 
@@ -29,7 +31,7 @@ class ListFileError(ConfigError):
         self.path = path
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Config:
     settings: Settings
     files: list[ConfigFile]
@@ -74,6 +76,27 @@ class Config:
         for user_name, user in self.settings.users.items():
             for name, topic in user.topics.items():
                 yield user_name, name, topic
+
+    @cached_property
+    def sharing(self) -> Sharing:
+        return Sharing(self.settings, self._closed_list)
+
+    def topic_readers(self, user: str, name: str) -> tuple[str, ...]:
+        """Names a topic's owner, and then its followers."""
+        return self.sharing.readers(TopicName(user, name))
+
+    def _closed_list(self, topic: TopicName, reader: str) -> str | None:
+        """Names a watchlist that the topic uses and the reader may not see."""
+        entry, loaded = self.settings.users[topic.user].topics[topic.name], self.loaded_lists_of(topic.user)
+        closed = {name for name, one in loaded.items() if not one.is_open_to(reader)}
+        for query in (entry.query, entry.always):
+            if closed and query and may_name_a_list(query):
+                from alertd.query.rule import Rule
+
+                for watchlist in Rule(query, "en", self.lists_of(topic.user)).lists:
+                    if watchlist.name.casefold() in closed:
+                        return watchlist.name
+        return None
 
     def readers(self, source: SourceSettings) -> tuple[str, ...] | None:
         """Names who may see a source's items, by the config alone. None is everyone."""

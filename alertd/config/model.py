@@ -15,6 +15,7 @@ Names = Annotated[tuple[str, ...], OneOrMany]
 Channels = Annotated[tuple[SecretValue, ...], OneOrMany]
 
 LOCAL_SENDER = "alertd <alertd@localhost>"
+FOLLOWER_KEYS = frozenset({"follows", "digest", "channels", "mail", "paused", "was"})
 
 
 class Section(BaseModel):
@@ -213,6 +214,23 @@ class TopicSettings(Section):
     digest: values.ScheduleText | None = None
     language: values.Language | None = None
     channels: Channels | None = None
+    mail: bool = True
+    shared_with: values.AudienceValue | None = None
+    follows: str | None = None
+
+    @field_validator("follows")
+    @classmethod
+    def _names_a_topic(cls, path: str) -> str:
+        parts = [part.strip() for part in path.split("/")]
+        if len(parts) != 2 or not all(parts):
+            raise ValueError('expected the owner and the topic, as in "ana/pumps"')
+        return "/".join(parts)
+
+    @model_validator(mode="after")
+    def _follower_sets_no_rules(self) -> Self:
+        if self.follows and (owners := sorted(self.model_fields_set - FOLLOWER_KEYS)):
+            raise ValueError(f"{owners[0]} is set by the owner of {self.follows}, so it cannot stand beside follows")
+        return self
 
 
 class UserSettings(Section):

@@ -6,8 +6,8 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from alertd.delivery import timetable
-from alertd.store import digests, due_times, meta, outbox
-from alertd.workspace.roster import Topic, User
+from alertd.store import due_times, meta, outbox, subscriptions
+from alertd.workspace.roster import Subscription, User
 from alertd.workspace.workspace import Workspace
 
 TEMPLATE_ERROR = "template_error"
@@ -35,19 +35,20 @@ class OutboxState:
     template_error: str | None  # why the operator's template was passed over for the last digest
 
 
-def next_digest(workspace: Workspace, topic: Topic) -> datetime | None:
-    """In the user's time zone; in the past if it is overdue. None for an instant or paused topic."""
-    if topic.paused or topic.digest == "instant":
+def next_digest(workspace: Workspace, subscription: Subscription) -> datetime | None:
+    """Gives the due time in the reader's zone, in the past if it is overdue. None if it is instant or paused."""
+    if subscription.paused or subscription.digest == "instant":
         return None
-    now = time.time()
-    due_at = timetable.current(workspace.db, topic, due_times.get(workspace.db, topic.id), now).due_at
-    return datetime.fromtimestamp(due_at or now, ZoneInfo(topic.user.timezone))
+    db, now = workspace.db, time.time()
+    due_at = timetable.current(db, subscription, due_times.get(db, subscription.id), now).due_at
+    return datetime.fromtimestamp(due_at or now, ZoneInfo(subscription.user.timezone))
 
 
 def waiting_alerts(workspace: Workspace, user: User | None = None) -> dict[int, int]:
-    """By topic id. A topic with none is left out."""
+    """Counts the alerts that wait, by subscription id. One with none is left out."""
     roster = workspace.roster
-    return digests.waiting_alerts(workspace.db, [t.id for t in roster.topics_of(user)] if user else roster.topics)
+    ids = [one.id for one in roster.subscriptions_of(user)] if user else roster.subscriptions
+    return subscriptions.waiting_alerts(workspace.db, ids)
 
 
 def outbox_state(workspace: Workspace, user: User | None = None) -> OutboxState:

@@ -14,7 +14,7 @@ from alertd.delivery.digest.silence import Silence
 from alertd.delivery.report import Preview, SendReport
 from alertd.delivery.send.dispatch import LONGEST_WAIT, Round
 from alertd.delivery.send.probe import probe
-from alertd.store import digests, due_times, outbox
+from alertd.store import due_times, outbox, subscriptions
 from alertd.store.outbox import Queued
 from alertd.workspace.roster import Roster, User
 from alertd.workspace.workspace import Workspace
@@ -95,8 +95,10 @@ class Sender:
             self._followed = roster
 
     def _users_waiting(self, roster: Roster) -> Iterable[User]:
-        topics = (roster.topics[id] for id in sorted(digests.topics_waiting(self._workspace.db) & roster.topics.keys()))
-        return {topic.user.id: topic.user for topic in topics}.values()
+        users = (
+            roster.subscriptions[id].user for id in subscriptions.with_news(self._workspace.db, roster.subscriptions)
+        )
+        return {user.id: user for user in users}.values()
 
     def _hand_over(self, composer: Composer, messages: list[Queued]) -> None:
         if messages := [message for message in messages if message.user_id in composer.roster.users]:

@@ -6,44 +6,52 @@ from alertd.domain.schedule import parse_schedule
 from alertd.store import due_times
 from alertd.store.database import Database
 from alertd.store.due_times import DueTime
-from alertd.workspace.roster import Roster, Topic
+from alertd.workspace.roster import Roster, Subscription
 
 PAUSED = "paused"
 
 
-def current(db: Database, topic: Topic, stored: DueTime | None, now: float) -> DueTime:
-    """The topic's due time under its present schedule, whether or not that has been stored yet."""
+def current(db: Database, subscription: Subscription, stored: DueTime | None, now: float) -> DueTime:
+    """Gives the subscription's due time under its present schedule, whether or not that has been stored yet."""
     if stored is None:
         # Counting from when it was written keeps the first slot even if nothing ran until after it.
-        return following(topic, min(now, due_times.listed_at(db, topic.id) or now))
-    fresh = DueTime(topic.id, PAUSED if topic.paused else topic.digest, topic.user.timezone, None)
+        return following(subscription, min(now, due_times.listed_at(db, subscription.id) or now))
+    fresh = DueTime(
+        subscription.id, PAUSED if subscription.paused else subscription.digest, subscription.user.timezone, None
+    )
     if (fresh.schedule, fresh.timezone) == (stored.schedule, stored.timezone):
         return stored
-    if topic.paused:
+    if subscription.paused:
         return fresh
-    return fresh._replace(due_at=parse_schedule(topic.digest).after_edit(stored.due_at, now, fresh.timezone))
+    return fresh._replace(due_at=parse_schedule(subscription.digest).after_edit(stored.due_at, now, fresh.timezone))
 
 
-def following(topic: Topic, now: float) -> DueTime:
-    zone = topic.user.timezone
-    if topic.paused:
-        return DueTime(topic.id, PAUSED, zone, None)
-    return DueTime(topic.id, topic.digest, zone, parse_schedule(topic.digest).next_after(now, zone))
+def following(subscription: Subscription, now: float) -> DueTime:
+    zone = subscription.user.timezone
+    if subscription.paused:
+        return DueTime(subscription.id, PAUSED, zone, None)
+    return DueTime(
+        subscription.id, subscription.digest, zone, parse_schedule(subscription.digest).next_after(now, zone)
+    )
 
 
-def advance(db: Database, topics: Iterable[Topic], now: float) -> None:
+def advance(db: Database, subscriptions: Iterable[Subscription], now: float) -> None:
     """However many slots were missed, one digest has served them all."""
-    due_times.put(db, [following(topic, now) for topic in topics], now)
+    due_times.put(db, [following(subscription, now) for subscription in subscriptions], now)
 
 
 def follow_roster(db: Database, roster: Roster, now: float) -> None:
     stored = due_times.every(db)
-    wanted = (current(db, topic, stored.get(topic.id), now) for topic in roster.topics.values())
-    due_times.put(db, [one for one in wanted if one != stored.get(one.topic_id)], now)
-    if gone := stored.keys() - roster.topics.keys():
+    wanted = (
+        current(db, subscription, stored.get(subscription.id), now) for subscription in roster.subscriptions.values()
+    )
+    due_times.put(db, [one for one in wanted if one != stored.get(one.subscription_id)], now)
+    if gone := stored.keys() - roster.subscriptions.keys():
         due_times.remove(db, gone)
 
 
 def follow_clock(db: Database, roster: Roster, now: float) -> None:
     """A clock that ran ahead has left due times that are too far off."""
-    advance(db, (roster.topics[id] for id in due_times.set_in_the_future(db, now) if id in roster.topics), now)
+    advance(
+        db, (roster.subscriptions[id] for id in due_times.set_in_the_future(db, now) if id in roster.subscriptions), now
+    )

@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 
 from alertd.domain.decision import PLAIN_HIT, Assessment, Ruling
+from alertd.store import due_times, subscriptions
 from alertd.store.database import Database, as_list
 
 _TOPIC_BITS = 24
@@ -15,6 +16,7 @@ def assessment(row: sqlite3.Row) -> Assessment:
 
 
 def add(db: Database, rulings: Sequence[Ruling], now: float) -> None:
+    """Stores decisions. They wait for each reader of their topic from then on."""
     head = "INSERT INTO decisions (topic_id, item_id, verdict, probability, rule_hit, score, basis, words, decided_at)"
     # Most are plain hits, and those go in as one number each.
     if hits := [item_id << _TOPIC_BITS | topic_id for topic_id, item_id, one in rulings if one == PLAIN_HIT]:
@@ -24,6 +26,8 @@ def add(db: Database, rulings: Sequence[Ruling], now: float) -> None:
         )
     others = (ruling for ruling in rulings if ruling.assessment != PLAIN_HIT)
     db.insert(head, ((topic_id, item_id, *a[:5], "\n".join(a.words), now) for topic_id, item_id, a in others))
+    subscriptions.queue_late(db, rulings)
+    due_times.wake(db, rulings, now)
 
 
 def get(db: Database, topic_id: int, item_id: int) -> Assessment | None:
@@ -37,10 +41,9 @@ def decided(db: Database, item_ids: Iterable[int]) -> set[tuple[int, int]]:
     return {(topic_id, item_id) for topic_id, item_id in db.rows(sql, [as_list(item_ids)])}
 
 
-def listing(db: Database, topic_id: int) -> Iterator[sqlite3.Row]:
+def listing(db: Database, subscription_id: int) -> Iterator[sqlite3.Row]:
     return db.execute(
-        """SELECT d.item_id, i.url, i.title, d.verdict, d.probability, v.relevant
-        FROM decisions d JOIN items i ON i.id = d.item_id LEFT JOIN votes v USING (topic_id, item_id)
-        WHERE d.topic_id = ? ORDER BY d.item_id""",
-        [topic_id],
+        """SELECT item_id, url, title, verdict, probability, relevant FROM matches JOIN items ON items.id = item_id
+        WHERE subscription_id = ? ORDER BY item_id""",
+        [subscription_id],
     )

@@ -1,4 +1,4 @@
-"""Digests, and the decisions that wait for one or went into one."""
+"""Digests, and what each made of the decisions that waited for it."""
 
 import sqlite3
 from collections import defaultdict
@@ -10,6 +10,7 @@ from alertd.domain.decision import Assessment
 from alertd.domain.item import StoredItem
 from alertd.store import decisions, items
 from alertd.store.database import Database, as_list
+from alertd.store.subscriptions import WAITING
 
 NO_DIGEST = 0  # the `digest_id` of a decision that was settled when there was nothing to send
 OPENING_CHARS = 3000  # of a text: enough to tell stories apart, so a long article is read whole only if it is shown
@@ -27,62 +28,54 @@ class Shown(IntEnum):
     HELD = 5  # counted as held back: a hold, or an unshown ask that hit the rule
     REPEAT = 6  # an earlier digest had its story
     PASSED = 7  # voted on already, out of the user's sight, or an unshown ask that missed the rule
+    NOT_READING = 8  # decided while this reader had paused the topic, or did not follow it
 
 
 class Digest(NamedTuple):
     id: int
     user_id: int
     created_at: float
+    stamp: int
 
 
 class Match(NamedTuple):
-    """A decision with its item."""
+    """A decision that waits for one reader, with its item."""
 
-    topic_id: int
+    subscription_id: int
     stored: StoredItem
     assessment: Assessment
     vote: bool | None
-    shown: Shown
+    decided_at: float
+    edited: bool  # whether an edit of the item brought the decision about
 
     @property
     def key(self) -> tuple[int, int]:
-        return self.topic_id, self.stored.id
-
-
-_MATCHES = f"""SELECT items.id, source_id, seen_at, published, backlog, spam, language, url, guid, author, tags,
-    items.title, substr(items.text, 1, {OPENING_CHARS}) AS text, d.*, v.relevant,
-    (SELECT name FROM sources WHERE sources.id = source_id) AS source
-FROM ({{}}) d CROSS JOIN items ON items.id = d.item_id LEFT JOIN votes v USING (topic_id, item_id)"""
+        return self.subscription_id, self.stored.id
 
 
 def _match(row: sqlite3.Row) -> Match:
     vote = None if row["relevant"] is None else bool(row["relevant"])
-    return Match(row["topic_id"], items.stored_item(row), decisions.assessment(row), vote, Shown(row["shown"]))
+    stored, assessment = items.stored_item(row), decisions.assessment(row)
+    return Match(row["subscription_id"], stored, assessment, vote, row["decided_at"], bool(row["edited"]))
 
 
-def waiting(db: Database, topic_ids: Iterable[int], limit: int) -> list[Match]:
-    """Alerts first, then asks, then holds. Texts are cut to their opening."""
-    chosen = """SELECT * FROM decisions INDEXED BY decisions_digest
-    WHERE digest_id IS NULL AND topic_id IN (SELECT value FROM json_each(?)) ORDER BY verdict, item_id LIMIT ?"""
-    return list(map(_match, db.execute(_MATCHES.format(chosen), [as_list(topic_ids), limit])))
+def waiting(db: Database, subscription_ids: Iterable[int], limit: int) -> list[Match]:
+    """Reads what waits: alerts first, then asks, then holds. Texts are cut to their opening."""
+    sql = f"""SELECT items.id, source_id, seen_at, published, backlog, spam, language, url, guid, author, tags,
+        items.title, substr(items.text, 1, {OPENING_CHARS}) AS text, d.*, v.relevant,
+        edited_at >= decided_at AND (decided_at > seen_at OR edited_at = seen_at) AS edited,
+        (SELECT name FROM sources WHERE sources.id = source_id) AS source
+    FROM (SELECT * FROM ({WAITING}) ORDER BY verdict, item_id LIMIT :limit) d CROSS JOIN items ON items.id = d.item_id
+    LEFT JOIN votes v ON v.topic_id = d.subscription_id AND v.item_id = d.item_id"""
+    return list(map(_match, db.execute(sql, {"ids": as_list(subscription_ids), "limit": limit})))
 
 
-def waiting_alerts(db: Database, topic_ids: Iterable[int]) -> dict[int, int]:
-    sql = """SELECT topic_id, count(*) FROM decisions INDEXED BY decisions_digest WHERE digest_id IS NULL
-    AND topic_id IN (SELECT value FROM json_each(?)) AND verdict = 'alert' GROUP BY topic_id"""
-    return {topic_id: count for topic_id, count in db.rows(sql, [as_list(topic_ids)])}  # noqa: C416 (rows, not pairs)
-
-
-def topics_waiting(db: Database) -> set[int]:
-    sql = "SELECT DISTINCT topic_id FROM decisions WHERE digest_id IS NULL AND verdict != 'hold'"
-    return {row[0] for row in db.rows(sql)}
-
-
-def alerting_topics(db: Database, topic_ids: Iterable[int], item_ids: Iterable[int]) -> list[tuple[int, int]]:
-    """The (topic id, item id) pairs among these that are alerts."""
-    sql = """SELECT topic_id, item_id FROM decisions WHERE topic_id IN (SELECT value FROM json_each(?))
-    AND item_id IN (SELECT value FROM json_each(?)) AND verdict = 'alert'"""
-    return [(row[0], row[1]) for row in db.rows(sql, [as_list(topic_ids), as_list(item_ids)])]
+def alerting(db: Database, subscription_ids: Iterable[int], item_ids: Iterable[int]) -> list[tuple[int, int]]:
+    """Finds the (subscription id, item id) pairs among these that are alerts."""
+    sql = """SELECT s.id, item_id FROM subscriptions s CROSS JOIN decisions d ON d.topic_id = s.topic_id
+    WHERE s.id IN (SELECT value FROM json_each(?)) AND item_id IN (SELECT value FROM json_each(?))
+    AND verdict = 'alert'"""
+    return [(row[0], row[1]) for row in db.rows(sql, [as_list(subscription_ids), as_list(item_ids)])]
 
 
 def next_id(db: Database) -> int:
@@ -94,42 +87,47 @@ def has_slot(db: Database, user_id: int, slot: float) -> bool:
 
 
 def add(db: Database, digest: Digest, slot: float | None, story_keys: bytes) -> None:
-    db.execute("INSERT INTO digests VALUES (?, ?, ?, ?, ?)", [*digest, slot, story_keys])
+    sql = "INSERT INTO digests (id, user_id, created_at, stamp, slot, story_keys) VALUES (?, ?, ?, ?, ?, ?)"
+    db.execute(sql, [*digest, slot, story_keys])
 
 
-def mark(db: Database, digest_id: int, marks: Mapping[tuple[int, int], Shown]) -> bool:
-    """Whether each of these decisions was still there, and waiting."""
+def mark(
+    db: Database, digest_id: int, marks: Mapping[tuple[int, int], Shown], same_as: Mapping[tuple[int, int], int]
+) -> bool:
+    """Settles decisions, given by subscription and item. Returns whether each was still there, and waiting."""
     grouped = defaultdict(list)
-    for (topic_id, item_id), shown in marks.items():
-        grouped[topic_id, shown].append(item_id)
-    sql = """UPDATE decisions SET digest_id = ?, shown = ?
-    WHERE topic_id = ? AND item_id IN (SELECT value FROM json_each(?)) AND +digest_id IS NULL"""
+    for key, shown in marks.items():
+        grouped[key[0], shown, same_as.get(key)].append(key[1])
+    sql = """INSERT INTO digest_items SELECT s.id, item_id, ?, ?, ?
+    FROM subscriptions s CROSS JOIN decisions d ON d.topic_id = s.topic_id
+    WHERE s.id = ? AND item_id IN (SELECT value FROM json_each(?)) ON CONFLICT DO UPDATE
+    SET digest_id = excluded.digest_id, shown = excluded.shown, same_as = excluded.same_as WHERE digest_id IS NULL"""
     return all(
-        db.execute(sql, [digest_id, shown, topic_id, as_list(ids)]).rowcount == len(ids)
-        for (topic_id, shown), ids in grouped.items()
+        db.execute(sql, [digest_id, shown, entry, subscription_id, as_list(ids)]).rowcount == len(ids)
+        for (subscription_id, shown, entry), ids in grouped.items()
     )
 
 
 def origins(db: Database, digest_id: int) -> set[tuple[int, int]]:
-    """The (topic id, source id) pairs whose words the digest's messages may hold."""
-    sql = f"""SELECT DISTINCT topic_id, source_id FROM decisions JOIN items ON items.id = item_id
+    """Finds the (subscription id, source id) pairs whose words the digest's messages may hold."""
+    sql = f"""SELECT DISTINCT subscription_id, source_id FROM digest_items JOIN items ON items.id = item_id
     WHERE digest_id = ? AND shown != {Shown.PASSED:d}"""
     return {(row[0], row[1]) for row in db.rows(sql, [digest_id])}
 
 
 def withdraw(db: Database, digest_id: int) -> None:
-    """Take back a digest that was never mailed; the trigger `digests_withdrawn` lets its decisions wait again."""
+    """Takes back a digest that was never mailed; the trigger `digests_withdrawn` lets its items wait again."""
     with db.write():
         db.execute("DELETE FROM digests WHERE id = ?", [digest_id])
 
 
 def get(db: Database, digest_id: int) -> Digest | None:
-    row = db.row("SELECT id, user_id, created_at FROM digests WHERE id = ?", [digest_id])
+    row = db.row("SELECT id, user_id, created_at, stamp FROM digests WHERE id = ?", [digest_id])
     return Digest(*row) if row else None
 
 
 def prune(db: Database, before: float) -> None:
-    """Delete older digests and failed messages. A digest whose message is still being tried stays."""
+    """Deletes older digests and failed messages. A digest whose message is still being tried stays."""
     with db.write():
         db.execute(
             """DELETE FROM outbox WHERE created_at < ?

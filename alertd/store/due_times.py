@@ -1,18 +1,21 @@
-"""When each topic's next digest is due."""
+"""When each subscription's next digest is due."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from alertd.domain.decision import Ruling
 from alertd.store.database import Database, as_list
+from alertd.store.subscriptions import WAITING
 
 # A clock put back by less than this is waited out, so that the slot just served does not come round again.
 CLOCK_SLACK = 3600
+_QUESTION_SECONDS = 86400  # for which an instant topic's question waits for an alert to go with
 _ROWS_PER_WRITE = 1000
 
 
 class DueTime(NamedTuple):
-    topic_id: int
+    subscription_id: int
     schedule: str
     timezone: str
     due_at: float | None
@@ -22,23 +25,23 @@ def every(db: Database) -> dict[int, DueTime]:
     return {row[0]: DueTime(*row) for row in db.rows("SELECT topic_id, schedule, timezone, due_at FROM due_times")}
 
 
-def get(db: Database, topic_id: int) -> DueTime | None:
-    row = db.row("SELECT topic_id, schedule, timezone, due_at FROM due_times WHERE topic_id = ?", [topic_id])
+def get(db: Database, subscription_id: int) -> DueTime | None:
+    row = db.row("SELECT topic_id, schedule, timezone, due_at FROM due_times WHERE topic_id = ?", [subscription_id])
     return DueTime(*row) if row else None
 
 
-def listed_at(db: Database, topic_id: int) -> float | None:
-    """When the topic entered the config."""
-    return db.value("SELECT listed_at FROM topics WHERE id = ?", [topic_id])  # type: ignore[no-any-return]
+def listed_at(db: Database, subscription_id: int) -> float | None:
+    """Finds when the subscription entered the config."""
+    return db.value("SELECT listed_at FROM topics WHERE id = ?", [subscription_id])  # type: ignore[no-any-return]
 
 
 def due(db: Database, now: float) -> dict[int, dict[int, float]]:
-    """By user, the due time of each topic that is due. Users with an instant alert come first."""
+    """Finds, by user, the due time of each subscription that is due. Users with an instant alert come first."""
     found: dict[int, dict[int, float]] = defaultdict(dict)
     sql = """SELECT user_id, topic_id, due_at FROM due_times JOIN topics ON topics.id = topic_id
     WHERE due_at <= ? ORDER BY due_at"""
-    for user_id, topic_id, due_at in db.rows(sql, [now]):
-        found[user_id][topic_id] = due_at
+    for user_id, subscription_id, due_at in db.rows(sql, [now]):
+        found[user_id][subscription_id] = due_at
     return found
 
 
@@ -47,16 +50,34 @@ def set_in_the_future(db: Database, now: float) -> list[int]:
 
 
 def put(db: Database, times: Sequence[DueTime], now: float) -> None:
-    """An instant topic's due time comes from what waits for it, as in the trigger `decisions_fall_due`."""
-    sql = """INSERT OR REPLACE INTO due_times SELECT id, :schedule, :timezone, iif(:schedule = 'instant', (
-        SELECT min(iif(verdict = 'alert', 0, min(decided_at, :now) + 86400)) FROM decisions INDEXED BY decisions_digest
-        WHERE digest_id IS NULL AND topic_id = :topic_id AND (verdict = 'alert' OR (verdict = 'ask' AND rule_hit))
-    ), :due_at), :now FROM topics WHERE id = :topic_id"""
+    """Stores due times. An instant subscription's comes from what waits for it, as in `wake`."""
+    sql = f"""INSERT OR REPLACE INTO due_times (topic_id, schedule, timezone, due_at, set_at)
+    SELECT id, :schedule, :timezone, iif(:schedule = 'instant', (
+        SELECT min(iif(verdict = 'alert', 0, min(decided_at, :now) + {_QUESTION_SECONDS})) FROM ({WAITING})
+        WHERE verdict = 'alert' OR (verdict = 'ask' AND rule_hit)
+    ), :due_at), :now FROM topics WHERE id = :subscription_id"""
     for start in range(0, len(times), _ROWS_PER_WRITE):
+        part = times[start : start + _ROWS_PER_WRITE]
         with db.write():
-            db.execute_many(sql, (one._asdict() | {"now": now} for one in times[start : start + _ROWS_PER_WRITE]))
+            db.execute_many(sql, (one._asdict() | {"now": now, "ids": f"[{one.subscription_id}]"} for one in part))
 
 
-def remove(db: Database, topic_ids: Iterable[int]) -> None:
+def wake(db: Database, rulings: Sequence[Ruling], now: float) -> None:
+    """Makes the instant readers of these decisions due, so that an idle tick has only one index entry to read."""
+    asleep = "schedule = 'instant' AND due_at IS NOT 0"
+    if not (rulings and db.row(f"SELECT 1 FROM due_times INDEXED BY due_times_instant WHERE {asleep} LIMIT 1")):
+        return
+    alerting = {topic_id for topic_id, _, one in rulings if one.verdict == "alert"}
+    asking = {topic_id for topic_id, _, one in rulings if one.verdict == "ask" and one.rule_hit}
+    sql = f"""UPDATE due_times SET due_at = :at WHERE {asleep} AND (due_at IS NULL OR :at = 0)
+    AND topic_id IN (SELECT id FROM subscriptions WHERE topic_id IN (SELECT value FROM json_each(:topics)))"""
+    for at, topic_ids in ((0, alerting), (now + _QUESTION_SECONDS, asking)):
+        if topic_ids:
+            db.execute(sql, {"at": at, "topics": as_list(topic_ids)})
+
+
+def remove(db: Database, subscription_ids: Iterable[int]) -> None:
     with db.write():
-        db.execute("DELETE FROM due_times WHERE topic_id IN (SELECT value FROM json_each(?))", [as_list(topic_ids)])
+        db.execute(
+            "DELETE FROM due_times WHERE topic_id IN (SELECT value FROM json_each(?))", [as_list(subscription_ids)]
+        )

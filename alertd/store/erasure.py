@@ -21,8 +21,8 @@ def prune_items(
             f"""DELETE FROM items WHERE id {_LISTED}
             AND NOT EXISTS (SELECT 1 FROM votes WHERE item_id = items.id)
             AND NOT EXISTS (
-                SELECT 1 FROM decisions d INDEXED BY decisions_item JOIN topics t ON t.id = d.topic_id
-                WHERE d.item_id = items.id AND d.digest_id IS NULL AND d.verdict = 'alert' AND t.active
+                SELECT 1 FROM matches m JOIN subscriptions s ON s.id = m.subscription_id
+                WHERE item_id = items.id AND verdict = 'alert' AND shown = 0 AND state IN ('running', 'paused')
             )""",
             [as_list(row["id"] for row in rows)],
         )

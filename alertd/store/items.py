@@ -1,11 +1,13 @@
 """Stored items."""
 
 import sqlite3
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from alertd.domain.item import Item, StoredItem
+from alertd.store import stamps
 from alertd.store.database import Database, as_list
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -38,19 +40,29 @@ def next_id(db: Database) -> int:
 
 
 def add(db: Database, items: Sequence[StoredItem]) -> None:
+    stamp = stamps.new()
     db.insert(
         """INSERT INTO items (language, url, guid, author, tags, title, text, id, source_id, seen_at, published,
-        backlog, spam)""",
+        backlog, spam, stamp)""",
         (
-            (*_content(s), s.source_id, s.seen_at, s.item.published and s.item.published.timestamp(), s.backlog, s.spam)
+            (
+                *_content(s),
+                s.source_id,
+                s.seen_at,
+                s.item.published and s.item.published.timestamp(),
+                s.backlog,
+                s.spam,
+                stamp,
+            )
             for s in items
         ),
     )
 
 
 def update(db: Database, items: Sequence[StoredItem]) -> None:
-    sql = "UPDATE items SET language = ?, url = ?, guid = ?, author = ?, tags = ?, title = ?, text = ? WHERE id = ?"
-    db.execute_many(sql, map(_content, items))
+    sql = """UPDATE items SET edited_at = ?, language = ?, url = ?, guid = ?, author = ?, tags = ?, title = ?, text = ?
+    WHERE id = ?"""
+    db.execute_many(sql, ((time.time(), *_content(stored)) for stored in items))
 
 
 def _content(stored: StoredItem) -> tuple[Any, ...]:

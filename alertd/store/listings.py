@@ -18,22 +18,26 @@ _IN_LIST = {
     "held": f"(d.verdict = 'hold' OR d.shown = {Shown.HELD:d})",
 }
 LISTS = (*_IN_LIST, "votes")
-_COLUMNS = f"{items.COLUMNS}, d.*, v.relevant"
+_DECISION = "d.verdict, d.probability, d.rule_hit, d.score, d.basis, d.words, d.decided_at"
+# Joins `d`, which may be missing, to a row `e` that has a subscription and an item.
+_ITS_DECISION = """LEFT JOIN subscriptions s ON s.id = e.subscription_id
+LEFT JOIN decisions d ON d.topic_id = s.topic_id AND d.item_id = e.item_id"""
 
 
 class Listed(NamedTuple):
-    topic_id: int
+    subscription_id: int
     stored: StoredItem
     assessment: Assessment | None
     vote: bool | None
     shown: Shown = Shown.WAITING
     position: int = 0  # the next page starts before the last one's
+    decided_at: float | None = None
 
 
 class DigestSummary(NamedTuple):
     id: int
     created_at: float
-    alerts: dict[int, int]  # by topic id
+    alerts: dict[int, int]  # by subscription id
     questions: int
     held: int
 
@@ -41,30 +45,35 @@ class DigestSummary(NamedTuple):
 def _listed(row: sqlite3.Row) -> Listed:
     assessment = decisions.assessment(row) if row["verdict"] else None
     vote = None if row["relevant"] is None else bool(row["relevant"])
-    return Listed(row["topic"], items.stored_item(row), assessment, vote, Shown(row["shown"] or 0), row["position"])
+    stored, shown = items.stored_item(row), Shown(row["shown"])
+    return Listed(row["subscription_id"], stored, assessment, vote, shown, row["position"], row["decided_at"])
 
 
-def of_topic(db: Database, topic_id: int, user_id: int, name: str, before: int | None, limit: int) -> list[Listed]:
+def of_topic(
+    db: Database, subscription_id: int, user_id: int, name: str, before: int | None, limit: int
+) -> list[Listed]:
     """Newest first."""
     if name == "votes":
-        sql = f"""SELECT {_COLUMNS}, v.topic_id AS topic, v.id AS position
-        FROM (SELECT id, topic_id, item_id, relevant FROM votes WHERE topic_id = :topic AND +id < :before
-            ORDER BY +id DESC LIMIT -1) v
-        CROSS JOIN items ON items.id = v.item_id LEFT JOIN decisions d USING (topic_id, item_id)
-        WHERE {items.VISIBLE} ORDER BY v.id DESC LIMIT :limit"""
+        sql = f"""SELECT {items.COLUMNS}, {_DECISION}, e.subscription_id, e.relevant, 0 AS shown, e.id AS position
+        FROM (SELECT id, topic_id AS subscription_id, item_id, relevant FROM votes
+            WHERE topic_id = :id AND +id < :before ORDER BY +id DESC LIMIT -1) e
+        CROSS JOIN items ON items.id = e.item_id {_ITS_DECISION}
+        WHERE {items.VISIBLE} ORDER BY e.id DESC LIMIT :limit"""
     else:
-        sql = f"""SELECT {_COLUMNS}, d.topic_id AS topic, d.item_id AS position
-        FROM decisions d CROSS JOIN items ON items.id = d.item_id LEFT JOIN votes v USING (topic_id, item_id)
-        WHERE d.topic_id = :topic AND d.item_id < :before AND {_IN_LIST[name]} AND {items.VISIBLE}
+        sql = f"""SELECT {items.COLUMNS}, d.*, d.item_id AS position
+        FROM matches d CROSS JOIN items ON items.id = d.item_id
+        WHERE d.subscription_id = :id AND d.item_id < :before AND {_IN_LIST[name]} AND {items.VISIBLE}
         ORDER BY d.item_id DESC LIMIT :limit"""
-    parameters = {"topic": topic_id, "user_id": user_id, "before": before or _NEWEST, "limit": limit}
+    parameters = {"id": subscription_id, "user_id": user_id, "before": before or _NEWEST, "limit": limit}
     return list(map(_listed, db.rows(sql, parameters)))
 
 
-def sizes(db: Database, topic_id: int) -> dict[str, int]:
+def sizes(db: Database, subscription_id: int) -> dict[str, int]:
     counts = ", ".join(f"count(*) FILTER (WHERE {where})" for where in _IN_LIST.values())
-    sql = f"SELECT {counts}, (SELECT count(*) FROM votes WHERE topic_id = :id) FROM decisions d WHERE topic_id = :id"
-    return dict(zip(LISTS, db.rows(sql, {"id": topic_id})[0], strict=True))
+    sql = (
+        f"SELECT {counts}, (SELECT count(*) FROM votes WHERE topic_id = :id) FROM matches d WHERE subscription_id = :id"
+    )
+    return dict(zip(LISTS, db.rows(sql, {"id": subscription_id})[0], strict=True))
 
 
 def alerts_by_day(db: Database, topic_id: int, start: float, days: int) -> list[int]:
@@ -80,9 +89,9 @@ def alerts_by_day(db: Database, topic_id: int, start: float, days: int) -> list[
     return counts
 
 
-def votes_on(db: Database, topic_id: int, item_ids: Iterable[int]) -> dict[int, bool]:
+def votes_on(db: Database, subscription_id: int, item_ids: Iterable[int]) -> dict[int, bool]:
     sql = "SELECT item_id, relevant FROM votes WHERE topic_id = ? AND item_id IN (SELECT value FROM json_each(?))"
-    return {item_id: bool(relevant) for item_id, relevant in db.rows(sql, [topic_id, as_list(item_ids)])}
+    return {item_id: bool(relevant) for item_id, relevant in db.rows(sql, [subscription_id, as_list(item_ids)])}
 
 
 def of_digest(
@@ -90,20 +99,22 @@ def of_digest(
 ) -> list[Listed]:
     """In the order of `parts`, then by topic, best first."""
     rows = db.rows(
-        f"""SELECT {_COLUMNS}, d.topic_id AS topic, 0 AS position FROM (
-            SELECT d.*, part.key AS part FROM decisions d CROSS JOIN json_each(:parts) part ON part.value = d.shown
-            WHERE d.digest_id = :digest
-            ORDER BY part, topic_id, probability DESC, item_id DESC LIMIT :limit OFFSET :offset
-        ) d CROSS JOIN items ON items.id = d.item_id LEFT JOIN votes v USING (topic_id, item_id)
+        f"""SELECT {items.COLUMNS}, e.*, v.relevant, 0 AS position FROM (
+            SELECT e.subscription_id, e.item_id, e.shown, {_DECISION}, part.key AS part
+            FROM digest_items e CROSS JOIN json_each(:parts) part ON part.value = e.shown {_ITS_DECISION}
+            WHERE e.digest_id = :digest
+            ORDER BY part, e.subscription_id, probability DESC, e.item_id DESC LIMIT :limit OFFSET :offset
+        ) e CROSS JOIN items ON items.id = e.item_id
+        LEFT JOIN votes v ON v.topic_id = e.subscription_id AND v.item_id = e.item_id
         WHERE {items.VISIBLE}""",
         {"digest": digest_id, "user_id": user_id, "parts": as_list(parts), "offset": offset, "limit": limit},
     )
-    rows.sort(key=lambda row: (row["part"], row["topic"], -row["probability"], -row["id"]))
+    rows.sort(key=lambda row: (row["part"], row["subscription_id"], -(row["probability"] or 0), -row["id"]))
     return list(map(_listed, rows))
 
 
 def digest_size(db: Database, digest_id: int, parts: Sequence[Shown]) -> int:
-    sql = "SELECT count(*) FROM decisions WHERE digest_id = ? AND shown IN (SELECT value FROM json_each(?))"
+    sql = "SELECT count(*) FROM digest_items WHERE digest_id = ? AND shown IN (SELECT value FROM json_each(?))"
     return int(db.value(sql, [digest_id, as_list(parts)]))
 
 
@@ -114,31 +125,31 @@ def digests_of(db: Database, user_id: int, before: int | None, limit: int) -> li
 
 def _summary(db: Database, digest_id: int, created_at: float) -> DigestSummary:
     rows = db.rows(
-        f"""SELECT topic_id, sum(shown IN ({Shown.ENTRY:d}, {Shown.MORE:d})), sum(shown = {Shown.ASKED:d}),
-        sum(shown = {Shown.HELD:d}) FROM decisions WHERE digest_id = ? GROUP BY topic_id""",
+        f"""SELECT subscription_id, sum(shown IN ({Shown.ENTRY:d}, {Shown.MORE:d})), sum(shown = {Shown.ASKED:d}),
+        sum(shown = {Shown.HELD:d}) FROM digest_items WHERE digest_id = ? GROUP BY subscription_id""",
         [digest_id],
     )
     alerts = {row[0]: row[1] for row in rows if row[1]}
     return DigestSummary(digest_id, created_at, alerts, sum(row[2] for row in rows), sum(row[3] for row in rows))
 
 
-class Delivery(NamedTuple):
-    """What became of a decision."""
+class Fate(NamedTuple):
+    """What became of a decision for one reader."""
 
     shown: Shown
     digest_id: int | None
     sent_at: float | None
     same_as: int | None  # the item whose entry stood for it
+    decided_at: float
 
 
-def delivery(db: Database, topic_id: int, item_id: int) -> Delivery | None:
+def delivery(db: Database, subscription_id: int, item_id: int) -> Fate | None:
     row = db.row(
-        """SELECT d.shown, d.digest_id, digests.created_at, merges.entry_item_id FROM decisions d
-        LEFT JOIN digests ON digests.id = d.digest_id LEFT JOIN merges USING (topic_id, item_id)
-        WHERE d.topic_id = ? AND d.item_id = ?""",
-        [topic_id, item_id],
+        """SELECT shown, digest_id, created_at, same_as, decided_at FROM matches
+        LEFT JOIN digests ON digests.id = digest_id WHERE subscription_id = ? AND item_id = ?""",
+        [subscription_id, item_id],
     )
-    return Delivery(Shown(row[0]), *row[1:]) if row else None
+    return Fate(Shown(row[0]), *row[1:]) if row else None
 
 
 def revision(db: Database, topic_id: int) -> int:

@@ -109,8 +109,12 @@ def set_staged(db: Database, message_id: int, staged: bool) -> None:
 
 
 def delivered(db: Database, message: Queued, now: float) -> None:
-    """The way to this reader is open, so what had failed on it for want of that is tried once more."""
+    """Records a delivery. The way to this reader is open, so what had failed on it is tried once more."""
     with db.write():
+        db.execute(
+            "UPDATE deliveries SET state = 'delivered', at = ? WHERE digest_id = ? AND channel = ?",
+            [now, message.digest_id, message.channel],
+        )
         db.execute("DELETE FROM outbox WHERE id = ?", [message.id])
         way = "user_id = :user_id AND channel = :channel AND next_try IS NULL"
         values = message._asdict() | {"now": now}

@@ -1,9 +1,17 @@
-"""Which stories a user has been sent, and which entry stood for which item."""
+"""Which stories a user's digests have shown."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from alertd.store.database import Database, as_list
 from alertd.store.digests import Shown
+
+
+class Showing(NamedTuple):
+    subscription_id: int
+    item_id: int
+    digest_id: int
+    at: float
 
 
 def keys_since(db: Database, user_id: int, since: float) -> bytes:
@@ -11,14 +19,10 @@ def keys_since(db: Database, user_id: int, since: float) -> bytes:
     return b"".join(row[0] for row in rows)
 
 
-def told(db: Database, topic_ids: Iterable[int], item_ids: Iterable[int]) -> list[tuple[int, int]]:
-    """The (topic id, item id) pairs among these that a digest has shown."""
-    sql = f"""SELECT topic_id, item_id FROM decisions WHERE topic_id IN (SELECT value FROM json_each(?))
-    AND item_id IN (SELECT value FROM json_each(?)) AND shown IN ({Shown.ENTRY:d}, {Shown.ASKED:d}, {Shown.MERGED:d})"""
-    return [(row[0], row[1]) for row in db.rows(sql, [as_list(topic_ids), as_list(item_ids)])]
-
-
-def add_merges(db: Database, merges: Mapping[tuple[int, int], int]) -> None:
-    """From (topic id, item id) to the entry's item, unless retention has just taken that."""
-    sql = "INSERT OR REPLACE INTO merges SELECT ?, ?, id FROM items WHERE id = ?"
-    db.execute_many(sql, ((*key, entry) for key, entry in merges.items()))
+def showings(db: Database, subscription_ids: Iterable[int], item_ids: Iterable[int]) -> list[Showing]:
+    """Finds where digests have shown these items, oldest first, whether or not those were delivered."""
+    sql = f"""SELECT subscription_id, item_id, digest_id, created_at
+    FROM digest_items CROSS JOIN digests ON digests.id = digest_id
+    WHERE subscription_id IN (SELECT value FROM json_each(?)) AND item_id IN (SELECT value FROM json_each(?))
+    AND shown IN ({Shown.ENTRY:d}, {Shown.ASKED:d}, {Shown.MERGED:d}) ORDER BY digest_id, shown DESC"""
+    return [Showing(*row) for row in db.rows(sql, [as_list(subscription_ids), as_list(item_ids)])]

@@ -1,23 +1,92 @@
-"""Who has unsubscribed. Their digests still reach the web and their channels, but are not mailed."""
+"""Each reader's place in a topic's decisions, and what waits for them."""
 
-from alertd.store.database import Database
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from alertd.domain.decision import Ruling
+from alertd.store import items, votes
+from alertd.store.database import Database, as_list
+
+State = Literal["running", "paused", "refused", "removed"]
+
+# A follow that is back in the config this soon was probably cut off by a half-written file, and misses nothing.
+_GRACE_SECONDS = 86400
+
+_PAST_CURSOR = """FROM subscriptions s CROSS JOIN decisions d ON d.topic_id = s.topic_id AND d.item_id > s.cursor
+WHERE s.id IN (SELECT value FROM json_each(:ids)) AND s.state = 'running'"""
+# The decisions that wait for the subscriptions in :ids.
+WAITING = f"""SELECT s.id AS subscription_id, d.* {_PAST_CURSOR}
+AND NOT EXISTS (SELECT 1 FROM digest_items e WHERE e.subscription_id = s.id AND e.item_id = d.item_id)
+UNION ALL SELECT s.id, d.* FROM digest_items e INDEXED BY digest_items_digest
+CROSS JOIN subscriptions s ON s.id = e.subscription_id
+CROSS JOIN decisions d ON d.topic_id = s.topic_id AND d.item_id = e.item_id
+WHERE e.digest_id IS NULL AND e.subscription_id IN (SELECT value FROM json_each(:ids))"""
 
 
-def unsubscribe(db: Database, user_id: int, now: float) -> None:
-    """Digests that are still queued for mail stop too."""
-    with db.write():
-        db.execute("INSERT OR IGNORE INTO unsubscribed SELECT id, ? FROM users WHERE id = ?", [now, user_id])
-        db.execute("DELETE FROM outbox WHERE user_id = ? AND channel = 'email' AND kind != 'notice'", [user_id])
+class Standing(NamedTuple):
+    topic_id: int
+    state: State
 
 
-def subscribe(db: Database, user_id: int) -> None:
-    with db.write():
-        db.execute("DELETE FROM unsubscribed WHERE user_id = ?", [user_id])
+def synchronise(db: Database, wanted: Mapping[int, Standing], refused: Iterable[int], now: float) -> None:
+    """Stores what the config says of each subscription. Most calls change nothing, and those do not write."""
+    refused = set(refused)
+
+    def changes() -> list[tuple[int, Standing | None, Standing]]:
+        stored = {row[0]: Standing(row[1], row[2]) for row in db.rows("SELECT id, topic_id, state FROM subscriptions")}
+        ended = {id: old._replace(state="refused" if id in refused else "removed") for id, old in stored.items()}
+        return [(id, stored.get(id), new) for id, new in {**ended, **wanted}.items() if new != stored.get(id)]
+
+    if changes():
+        with db.write():
+            for change in changes():
+                _change(db, *change, now)
 
 
-def is_subscribed(db: Database, user_id: int) -> bool:
-    return db.row("SELECT 1 FROM unsubscribed WHERE user_id = ?", [user_id]) is None
+def _change(db: Database, id: int, old: Standing | None, new: Standing, now: float) -> None:
+    follows, cursor = new.topic_id != id, items.next_id(db) - 1
+    if old and old.state == "running":
+        advance(db, [id])
+    elif not old and not follows:
+        cursor = 0
+    elif old == (new.topic_id, "removed"):
+        kept, since = db.rows("SELECT cursor, since FROM subscriptions WHERE id = ?", [id])[0]
+        if not follows or now - since < _GRACE_SECONDS:
+            cursor = kept
+    sql = """INSERT OR REPLACE INTO subscriptions SELECT a.id, b.id, ?, ?, ? FROM topics a, topics b
+    WHERE a.id = ? AND b.id = ?"""
+    if db.execute(sql, [cursor, new.state, now, id, new.topic_id]).rowcount and follows and new.state == "running":
+        votes.bring_along(db, id, new.topic_id)
 
 
-def unsubscribed(db: Database) -> set[int]:
-    return {row[0] for row in db.rows("SELECT user_id FROM unsubscribed")}
+def advance(db: Database, ids: Iterable[int]) -> None:
+    """Moves these cursors to the newest item. Each decision that they pass unsettled gets a row, and waits on."""
+    values = {"ids": as_list(ids), "newest": items.next_id(db) - 1}
+    db.execute(
+        f"INSERT OR IGNORE INTO digest_items (subscription_id, item_id) SELECT s.id, d.item_id {_PAST_CURSOR}", values
+    )
+    db.execute("UPDATE subscriptions SET cursor = :newest WHERE id IN (SELECT value FROM json_each(:ids))", values)
+
+
+def queue_late(db: Database, rulings: Sequence[Ruling]) -> None:
+    """Lets decisions on older items, such as edited ones, wait for the readers whose cursors have passed them."""
+    furthest = db.value("SELECT max(cursor) FROM subscriptions") or 0
+    db.execute_many(
+        """INSERT OR IGNORE INTO digest_items (subscription_id, item_id) SELECT id, :item FROM subscriptions
+        INDEXED BY subscriptions_topic WHERE topic_id = :topic AND cursor >= :item AND state = 'running'""",
+        ({"topic": topic_id, "item": item_id} for topic_id, item_id, _ in rulings if item_id <= furthest),
+    )
+
+
+def waiting_alerts(db: Database, ids: Iterable[int]) -> dict[int, int]:
+    """Counts the alerts that each one's next digest will bring. Those that its reader voted down are left out."""
+    sql = f"""SELECT subscription_id, count(*) FROM ({WAITING}) w WHERE verdict = 'alert' AND NOT EXISTS (
+        SELECT 1 FROM votes v WHERE v.topic_id = w.subscription_id AND v.item_id = w.item_id AND NOT relevant
+    ) GROUP BY 1"""
+    return {row[0]: row[1] for row in db.rows(sql, {"ids": as_list(ids)})}
+
+
+def with_news(db: Database, ids: Iterable[int]) -> list[int]:
+    """Finds those for which an alert or a question waits."""
+    sql = f"SELECT DISTINCT subscription_id FROM ({WAITING}) WHERE verdict != 'hold' ORDER BY 1"
+    return [row[0] for row in db.rows(sql, {"ids": as_list(ids)})]

@@ -10,7 +10,7 @@ from alertd.app.alertd import Alertd
 from alertd.base.errors import UsageError
 from alertd.domain.item import StoredItem
 from alertd.web.background import Background
-from alertd.workspace.roster import Topic, User
+from alertd.workspace.roster import Subscription, Topic, User
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,12 +34,20 @@ def me() -> User:
     return user
 
 
-def my_topic(topic_id: int) -> Topic:
-    """Another user's topic is refused like one that does not exist."""
-    topic = app().roster.topics.get(topic_id)
-    if topic is None or topic.user.id != me().id:
+def my_subscription(subscription_id: int) -> Subscription:
+    """Finds a topic that the user owns or follows. Another's is refused like one that does not exist."""
+    subscription = app().roster.subscriptions.get(subscription_id)
+    if subscription is None or subscription.user.id != me().id:
         abort(404)
-    return topic
+    return subscription
+
+
+def my_topic(topic_id: int) -> Topic:
+    """Finds a topic that the user owns."""
+    subscription = my_subscription(topic_id)
+    if not subscription.is_owner:
+        abort(403, f"Only {subscription.topic.user.name}, who owns this topic, can change it.")
+    return subscription.topic
 
 
 def item_for(user: User, item_id: int) -> StoredItem:

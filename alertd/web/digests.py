@@ -14,9 +14,9 @@ from alertd.store.digests import Digest, Shown
 from alertd.web.access import public
 from alertd.web.cards import Card, plain_card, topic_card
 from alertd.web.context import app, me, number, page
-from alertd.web.feedback import BAD_LINK
+from alertd.web.feedback import read_link
 from alertd.web.voting import posted_ballot, vote_in_place
-from alertd.workspace.roster import Topic, User
+from alertd.workspace.roster import Subscription, User
 
 LIST_SIZE = 14
 PAGE_SIZE = 300
@@ -37,8 +37,8 @@ routes = Blueprint("digests", __name__)
 
 
 @dataclass(frozen=True, slots=True)
-class Section:
-    topic: Topic
+class Group:
+    subscription: Subscription
     part: Shown
     heading: str
     cards: list[Card]
@@ -51,7 +51,7 @@ def listing() -> str:
         "digests",
         digests=found[:LIST_SIZE],
         older=found[LIST_SIZE - 1].id if len(found) > LIST_SIZE else None,
-        names={topic.id: topic.name for topic in app().roster.topics_of(me())},
+        names={one.id: one.name for one in app().roster.subscriptions_of(me())},
         stuck={one.digest_id: one for one in overview.outbox_state(app(), me()).errors},
     )
 
@@ -67,39 +67,41 @@ def show(digest_id: int) -> ResponseReturnValue:
 @routes.route("/d/<token>", methods=["GET", "POST"])
 @public
 def linked(token: str) -> ResponseReturnValue:
-    digest_id = Links.of(app()).read_digest(token) or abort(404, BAD_LINK)
+    digest_id = read_link(Links.read_digest, token)
     digest = digests.get(app().db, digest_id) or abort(404, GONE)
     return _answer(digest, app().roster.users.get(digest.user_id) or abort(404, GONE), UNSEEN_FIRST)
 
 
 def _answer(digest: Digest, user: User, parts: Sequence[Shown]) -> ResponseReturnValue:
     db, start = app().db, number(request.args.get("start"))
-    topics = {topic.id: topic for topic in app().roster.topics_of(user)}
+    topics = {one.id: one for one in app().roster.subscriptions_of(user)}
     if request.method == "POST":
-        topic, ballot = topics.get(number(request.form.get("topic")) or 0) or abort(404), posted_ballot()
-        delivery = listings.delivery(db, topic.id, ballot.item_id)
+        subscription, ballot = topics.get(number(request.form.get("topic")) or 0) or abort(404), posted_ballot()
+        delivery = listings.delivery(db, subscription.id, ballot.item_id)
         if delivery is None or delivery.digest_id != digest.id:
             abort(404)
-        return vote_in_place(topic, ballot, start=start)
+        return vote_in_place(subscription, ballot, start=start)
     end = (start or 0) + PAGE_SIZE
     listed = listings.of_digest(db, digest.id, user.id, parts, start or 0, PAGE_SIZE)
     return page(
         "digest",
         digest=digest,
         timezone=user.timezone,
-        sections=list(_sections([one for one in listed if one.topic_id in topics], topics)),
+        sections=list(_sections([one for one in listed if one.subscription_id in topics], topics)),
         start=start,
         next_start=end if end < listings.digest_size(db, digest.id, parts) else None,
     )
 
 
-def _sections(listed: list[listings.Listed], topics: dict[int, Topic]) -> Iterator[Section]:
-    for (part, topic_id), group in groupby(enumerate(listed), lambda pair: (pair[1].shown, pair[1].topic_id)):
-        topic = topics[topic_id]
+def _sections(listed: list[listings.Listed], topics: dict[int, Subscription]) -> Iterator[Group]:
+    for (part, subscription_id), group in groupby(
+        enumerate(listed), lambda pair: (pair[1].shown, pair[1].subscription_id)
+    ):
+        subscription = topics[subscription_id]
         cards = [
-            topic_card(topic, one.stored, one.assessment, one.vote)
+            topic_card(subscription.topic, one.stored, one.assessment, one.vote)
             if place < WITH_SNIPPETS
             else plain_card(one.stored, one.vote)
             for place, one in group
         ]
-        yield Section(topic, part, PARTS[part], cards)
+        yield Group(subscription, part, PARTS[part], cards)

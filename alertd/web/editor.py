@@ -10,7 +10,7 @@ from alertd.app import own_config
 from alertd.base.errors import QueryError, UsageError
 from alertd.query.grammar import parse
 from alertd.store import items, listings
-from alertd.web.context import app, item_for, me, my_topic, page, wants_fragment
+from alertd.web.context import app, item_for, me, my_subscription, my_topic, page, wants_fragment
 from alertd.web.previewing import preview_values, suggestions
 from alertd.web.topic_form import TopicForm
 from alertd.web.voting import cast, posted_ballot
@@ -34,7 +34,7 @@ def edit(topic_id: int | None = None) -> ResponseReturnValue:
         return page("suggestions", **offered) if wants_fragment() else _page(topic, form, **offered)
     if topic and "vote" in request.form:
         ballot = posted_ballot()
-        cast(topic, item_for(me(), ballot.item_id), ballot.relevant)
+        cast(my_subscription(topic.id), item_for(me(), ballot.item_id), ballot.relevant)
     if wants_fragment():
         return page("preview", topic=topic, form=form, **preview_values(topic, form))
     return _page(topic, form)
@@ -77,7 +77,7 @@ def _create(form: TopicForm) -> Topic:
     topic = own_config.create_topic(app(), me(), form.name, form.changes())
     for stored in items.by_ids(app().db, form.pending).values():
         if topic.user.may_see(stored.source_id):
-            cast(topic, stored, form.pending[stored.id])
+            cast(my_subscription(topic.id), stored, form.pending[stored.id])
     return topic
 
 

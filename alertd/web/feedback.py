@@ -1,13 +1,15 @@
 """The vote and unsubscribe links in mail. GET only shows a form, since mail scanners open every link."""
 
 import time
+from collections.abc import Callable
+from typing import TypeVar
 
 from flask import Blueprint, abort, make_response, redirect, request
 from flask.typing import ResponseReturnValue
 
 from alertd.app.vote import undo
-from alertd.delivery.links import Links
-from alertd.store import subscriptions, votes
+from alertd.delivery.links import Links, OutdatedLink
+from alertd.store import unsubscribed, votes
 from alertd.web.access import is_cross_site, is_same, public, set_cookie, signature
 from alertd.web.cards import plain_card
 from alertd.web.context import app, here, item_for, page
@@ -18,15 +20,25 @@ VOTER_SECONDS = 365 * 86400
 BAD_LINK = "This link is incomplete, or was not made by this server. If it spans lines in your mail, copy all of it."
 
 routes = Blueprint("feedback", __name__)
+T = TypeVar("T")
+
+
+def read_link(read: Callable[[Links, str], T | None], token: str) -> T:
+    try:
+        return read(Links.of(app()), token) or abort(404, BAD_LINK)
+    except OutdatedLink as error:
+        abort(404, str(error))
 
 
 @routes.route("/v/<token>", methods=["GET", "POST"])
 @public
 def vote(token: str) -> ResponseReturnValue:
-    linked = Links.of(app()).read_vote(token) or abort(404, BAD_LINK)
-    topic = app().roster.topics.get(linked.topic_id) or abort(404, "This topic has been removed.")
-    stored = item_for(topic.user, linked.item_id)
-    current, (cookie, proof) = votes.get(app().db, topic.id, stored.id), _voter_cookie(topic.user)
+    linked = read_link(Links.read_vote, token)
+    subscription = app().roster.subscriptions.get(linked.subscription_id) or abort(
+        404, "This topic has been removed, or is no longer shared with you."
+    )
+    stored = item_for(subscription.user, linked.item_id)
+    current, (cookie, proof) = votes.get(app().db, subscription.id, stored.id), _voter_cookie(subscription.user)
     # The vote that this link replaces comes back signed, so that Undo can restore that vote and cast no other.
     replaced = {_signed(token, answer): answer for answer in (None, not linked.relevant)}
     earlier = replaced.get(request.values.get("was", ""))
@@ -36,8 +48,8 @@ def vote(token: str) -> ResponseReturnValue:
     if request.method == "POST":
         done, current = ("undo", earlier) if "undo" in request.form else ("vote", linked.relevant)
         if done == "vote":
-            cast(topic, stored, current)
-        elif not undo(app(), topic, stored.id, linked.relevant, earlier):
+            cast(subscription, stored, current)
+        elif not undo(app(), subscription, stored.id, linked.relevant, earlier):
             abort(409, "The vote on this item has been changed since, and stays as it is.")
     was = _signed(token, earlier)
     if request.method == "POST" and "was" in request.form:
@@ -45,8 +57,19 @@ def vote(token: str) -> ResponseReturnValue:
         response = redirect(here(done=done, was=was), 303)
     else:
         at_once = not done and current != linked.relevant and is_same(request.cookies.get(cookie, ""), proof)
-        values = {"topic": topic, "card": plain_card(stored), "relevant": linked.relevant, "at_once": at_once}
-        response = make_response(page("vote", current=current, earlier=earlier, was=was, did=done, **values))
+        values = {"subscription": subscription, "topic": subscription.topic, "card": plain_card(stored)}
+        response = make_response(
+            page(
+                "vote",
+                current=current,
+                earlier=earlier,
+                was=was,
+                did=done,
+                relevant=linked.relevant,
+                at_once=at_once,
+                **values,
+            )
+        )
     if request.method == "POST":
         set_cookie(response, cookie, proof, VOTER_SECONDS, "/v/")
     return response
@@ -55,14 +78,14 @@ def vote(token: str) -> ResponseReturnValue:
 @routes.route("/u/<token>", methods=["GET", "POST"])
 @public
 def unsubscribe(token: str) -> ResponseReturnValue:
-    user_id = Links.of(app()).read_unsubscribe(token) or abort(404, BAD_LINK)
+    user_id = read_link(Links.read_unsubscribe, token)
     if request.method == "POST":
         # RFC 8058's request may come from a webmail's own page; its token is all that it has or needs.
         if is_cross_site() and request.form.get("List-Unsubscribe") != "One-Click":
             abort(403)
-        subscriptions.unsubscribe(app().db, user_id, time.time())
+        unsubscribed.add(app().db, user_id, time.time())
         return page("unsubscribe", subscribed=False)
-    return page("unsubscribe", subscribed=subscriptions.is_subscribed(app().db, user_id))
+    return page("unsubscribe", subscribed=not unsubscribed.has(app().db, user_id))
 
 
 def _signed(token: str, answer: bool | None) -> str:

@@ -12,10 +12,10 @@ from alertd.base.errors import QueryError
 from alertd.domain.item import StoredItem
 from alertd.query.rule import Rule
 from alertd.web.cards import Card, marked_card, plain_card
-from alertd.web.context import app, me, my_topic, number, page
+from alertd.web.context import app, me, my_subscription, number, page
 from alertd.web.voting import posted_ballot, vote_in_place
 from alertd.workspace import search as index
-from alertd.workspace.roster import Topic
+from alertd.workspace.roster import Subscription
 
 PAGE_SIZE = 25
 COPIES_EXPLAINED = 3  # of one address
@@ -29,7 +29,7 @@ class Explained:
     card: Card
     seen_at: float
     text: str
-    topics: list[tuple[Topic, Explanation, Card]]
+    topics: list[tuple[Subscription, Explanation, Card]]
 
 
 @routes.get("/search")
@@ -51,16 +51,18 @@ def search() -> ResponseReturnValue:
 def why() -> ResponseReturnValue:
     wanted, only = request.args.get("q", "").strip(), number(request.args.get("topic"))
     if request.method == "POST":
-        return vote_in_place(my_topic(number(request.form.get("for")) or 0), posted_ballot(), q=wanted, topic=only)
-    topics = [my_topic(only)] if only else app().roster.topics_of(me())
+        return vote_in_place(
+            my_subscription(number(request.form.get("for")) or 0), posted_ballot(), q=wanted, topic=only
+        )
+    topics = [my_subscription(only)] if only else app().roster.subscriptions_of(me())
     stored = find_items(app(), me(), wanted)[:COPIES_EXPLAINED] if wanted else []
     found = [_explained(one, topics) for one in stored]
     return page("why", wanted=wanted, only=only, found=found, never_fetched=NEVER_FETCHED)
 
 
-def _explained(stored: StoredItem, topics: list[Topic]) -> Explained:
+def _explained(stored: StoredItem, topics: list[Subscription]) -> Explained:
     """Topics that the item merely fails to match come last."""
-    explanations = [(topic, explain(app(), topic, stored)) for topic in topics]
+    explanations = [(one, explain(app(), one, stored)) for one in topics]
     explanations.sort(key=lambda pair: pair[1].outcome in ("failed_clause", "other_source"))
-    rows = [(topic, why, plain_card(stored, why.vote)) for topic, why in explanations]
+    rows = [(one, why, plain_card(stored, why.vote)) for one, why in explanations]
     return Explained(plain_card(stored), stored.seen_at, stored.item.text[:TEXT_SHOWN], rows)

@@ -9,7 +9,7 @@ from flask.typing import ResponseReturnValue
 
 from alertd.app import own_config
 from alertd.base.errors import UsageError
-from alertd.store import subscriptions
+from alertd.store import unsubscribed
 from alertd.web.context import app, me, page
 from alertd.web.schedules import ScheduleFields
 from alertd.web.wording import explained
@@ -35,9 +35,9 @@ def edit() -> ResponseReturnValue:
 @routes.post("/settings/subscription")
 def subscription() -> ResponseReturnValue:
     if "stop" in request.form:
-        subscriptions.unsubscribe(app().db, me().id, time.time())
+        unsubscribed.add(app().db, me().id, time.time())
         return redirect(url_for(".edit", done="unsubscribed"), 303)
-    subscriptions.subscribe(app().db, me().id)
+    unsubscribed.remove(app().db, me().id)
     return redirect(url_for(".edit", done="subscribed"), 303)
 
 
@@ -50,7 +50,7 @@ def _page(schedule: ScheduleFields, timezone: str, language: str, problem: str |
         language=language,
         problem=problem,
         editable=own_config.is_user_editable(app(), me()),
-        subscribed=subscriptions.is_subscribed(app().db, me().id),
+        subscribed=not unsubscribed.has(app().db, me().id),
     )
 
 

@@ -9,7 +9,7 @@ from alertd.app import vote
 from alertd.domain.item import StoredItem
 from alertd.web.context import app, here, item_for, number, wants_fragment
 from alertd.web.learned import learn_soon
-from alertd.workspace.roster import Topic
+from alertd.workspace.roster import Subscription
 
 ANSWERS = {"yes": True, "no": False, "clear": None}
 ANSWER_NAMES = {relevant: name for name, relevant in ANSWERS.items()}
@@ -32,17 +32,17 @@ def read_ballot(text: str) -> Ballot:
     return Ballot(item_id, ANSWERS[answer])
 
 
-def cast(topic: Topic, stored: StoredItem, relevant: bool | None) -> None:
-    vote.cast(app(), topic, stored.id, relevant)
-    learn_soon(topic)
+def cast(subscription: Subscription, stored: StoredItem, relevant: bool | None) -> None:
+    vote.cast(app(), subscription, stored.id, relevant)
+    learn_soon(subscription.topic)
 
 
-def vote_in_place(topic: Topic, ballot: Ballot, /, **arguments: Any) -> ResponseReturnValue:
+def vote_in_place(subscription: Subscription, ballot: Ballot, /, **arguments: Any) -> ResponseReturnValue:
     """Then back to the same item on the same page, unless the script has kept the reader there."""
-    cast(topic, item_for(topic.user, ballot.item_id), ballot.relevant)
+    cast(subscription, item_for(subscription.user, ballot.item_id), ballot.relevant)
     if wants_fragment():
         return "", 204
-    return redirect(f"{here(**arguments)}#item-{topic.id}-{ballot.item_id}", 303)
+    return redirect(f"{here(**arguments)}#item-{subscription.id}-{ballot.item_id}", 303)
 
 
 def posted_ballot() -> Ballot:

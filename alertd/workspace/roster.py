@@ -8,6 +8,7 @@ from alertd.base.errors import UsageError
 from alertd.config.loading import Config
 from alertd.config.model import Settings, SourceSettings, TopicSettings, UserSettings
 from alertd.config.secret import Secret
+from alertd.config.sharing import TopicName
 from alertd.config.values import did_you_mean
 from alertd.store.names import Ids
 
@@ -52,8 +53,10 @@ class User:
 
 @dataclass(frozen=True)
 class Topic:
+    """What is matched, scored and fitted once, however many read it."""
+
     id: int
-    user: User
+    user: User  # the owner
     name: str
     query: str
     language: str
@@ -62,9 +65,9 @@ class Topic:
     sources: frozenset[int] | None
     group: str | None
     classifier: str
-    paused: bool
-    digest: str
-    channels: tuple[Secret, ...]
+    paused: bool  # by all of its readers
+    is_shared: bool = False
+    left_out: frozenset[int] = frozenset()  # the owner's private sources that a follower may not see
 
     @property
     def path(self) -> str:
@@ -79,25 +82,108 @@ class Topic:
         """Gives the rule of `always`. Without one, it matches nothing."""
         return self.user.rule(self.always or "", self.language)
 
+    @property
+    def hidden_sources(self) -> frozenset[int]:
+        """Gives the sources that one of its readers may not see."""
+        return self.user.hidden_sources | self.left_out
+
     def follows(self, source_id: int) -> bool:
-        return self.user.may_see(source_id) and (self.sources is None or source_id in self.sources)
+        is_named = self.sources is None or source_id in self.sources
+        return is_named and self.user.may_see(source_id) and source_id not in self.left_out
+
+
+@dataclass(frozen=True, slots=True)
+class Subscription:
+    """One reader's entry for a topic, which is their own or one that they follow. The owner's has the topic's id."""
+
+    id: int
+    user: User
+    name: str
+    topic: Topic
+    paused: bool
+    digest: str
+    channels: tuple[Secret, ...]
+    mail: bool
+
+    @property
+    def path(self) -> str:
+        return f"{self.user.name}/{self.name}"
+
+    @property
+    def is_owner(self) -> bool:
+        return self.id == self.topic.id
+
+
+@dataclass(frozen=True, slots=True)
+class RefusedFollow:
+    """A follow that is inactive, since its topic is not shared with this user."""
+
+    id: int
+    user: User
+    name: str
+    reason: str
+
+    @property
+    def path(self) -> str:
+        return f"{self.user.name}/{self.name}"
 
 
 class Roster:
-    """Never changed: a reload makes a new one."""
+    """Looks up what the config names. It never changes: a reload makes a new one."""
 
     def __init__(self, config: Config, ids: Ids) -> None:
         self.config = config
         self.settings: Settings = config.settings
         self._sources = {name: Source(ids.sources[name], name, one) for name, one in self.settings.sources.items()}
         self._users = {name: _user(name, one, ids, config.lists_of(name)) for name, one in self.settings.users.items()}
-        self._topics = {
-            user.id: {name: _topic(user, name, one, ids) for name, one in self.settings.users[user.name].topics.items()}
-            for user in self._users.values()
-        }
         self.sources = {source.id: source for source in self._sources.values()}
         self.users = {user.id: user for user in self._users.values()}
-        self.topics = {topic.id: topic for topics in self._topics.values() for topic in topics.values()}
+        self.topics: dict[int, Topic] = {}
+        self.subscriptions: dict[int, Subscription] = {}
+        self.refused_follows: dict[int, RefusedFollow] = {}
+        self._ids = ids.topics
+        self._subscriptions: dict[int, dict[str, Subscription]] = {user_id: {} for user_id in self.users}
+        entries = [(TopicName(user, name), settings) for user, name, settings in config.topics()]
+        for key, settings in entries:
+            if not settings.follows:
+                self.topics[self._id(key)] = self._topic(key, settings, ids)
+        for key, settings in entries:
+            self._subscribe(key, settings)
+
+    def _id(self, key: TopicName) -> int:
+        return self._ids[self._users[key.user].id, key.name]
+
+    def _topic(self, key: TopicName, settings: TopicSettings, ids: Ids) -> Topic:
+        user, followers = self._users[key.user], self.config.sharing.followers.get(key, ())
+        users = self.settings.users
+        return Topic(
+            id=self._id(key),
+            user=user,
+            name=key.name,
+            query=settings.query,
+            language=settings.language or user.language,
+            mode=settings.mode,
+            always=settings.always,
+            sources=None if settings.sources is None else frozenset(ids.sources[name] for name in settings.sources),
+            group=settings.group,
+            classifier=settings.classifier,
+            paused=settings.paused and all(users[one.user].topics[one.name].paused for one in followers),
+            is_shared=bool(settings.shared_with),
+            left_out=frozenset().union(*(user.own_sources - self._users[one.user].own_sources for one in followers)),
+        )
+
+    def _subscribe(self, key: TopicName, settings: TopicSettings) -> None:
+        id, user, sharing = self._id(key), self._users[key.user], self.config.sharing
+        if key in sharing.refusals:
+            self.refused_follows[id] = RefusedFollow(id, user, key.name, sharing.refusals[key])
+            return
+        topic = self.topics[self._id(sharing.followed[key]) if settings.follows else id]
+        digest, channels = (
+            settings.digest or user.digest,
+            user.channels if settings.channels is None else settings.channels,
+        )
+        subscription = Subscription(id, user, key.name, topic, settings.paused, digest, channels, settings.mail)
+        self.subscriptions[id] = self._subscriptions[user.id][key.name] = subscription
 
     def source(self, name: str) -> Source:
         if name not in self._sources:
@@ -109,21 +195,39 @@ class Roster:
             raise UsageError(f"the config has no user {name!r}{did_you_mean(name, self._users)}")
         return self._users[name]
 
-    def topic(self, user: str, name: str) -> Topic:
-        topics = self._topics[self.user(user).id]
-        if name not in topics:
-            raise UsageError(f"{user} has no topic {name!r}{did_you_mean(name, topics)}")
-        return topics[name]
+    def subscription(self, user: str, name: str) -> Subscription:
+        own = self._subscriptions[self.user(user).id]
+        if refusal := self.config.sharing.refusals.get(TopicName(user, name)):
+            raise UsageError(f"{user}/{name} is inactive: {refusal}")
+        if name not in own:
+            raise UsageError(f"{user} has no topic {name!r}{did_you_mean(name, own)}")
+        return own[name]
 
-    def topic_at(self, path: str) -> Topic:
+    def subscription_at(self, path: str) -> Subscription:
         user, slash, name = path.partition("/")
         if not slash:
-            paths = [topic.path for topic in self.topics.values() if topic.name == path]
+            paths = [one.path for one in self.subscriptions.values() if one.name == path]
             raise UsageError(f"write a topic as USER/TOPIC{f', such as {paths[0]}' if paths else ''}")
-        return self.topic(user, name)
+        return self.subscription(user, name)
+
+    def subscriptions_of(self, user: User) -> list[Subscription]:
+        return list(self._subscriptions.get(user.id, {}).values())
+
+    def readers_of(self, topic: Topic) -> list[Subscription]:
+        """Lists the owner's subscription, and then the followers'."""
+        followers = self.config.sharing.followers.get(TopicName(topic.user.name, topic.name), ())
+        return [self.subscriptions[id] for id in (topic.id, *map(self._id, followers))]
+
+    def topic(self, user: str, name: str) -> Topic:
+        """Finds a topic that this user owns."""
+        return _owned(self.subscription(user, name))
+
+    def topic_at(self, path: str) -> Topic:
+        return _owned(self.subscription_at(path))
 
     def topics_of(self, user: User) -> list[Topic]:
-        return list(self._topics.get(user.id, {}).values())
+        """Lists the topics that this user owns."""
+        return [one.topic for one in self.subscriptions_of(user) if one.is_owner]
 
     def sources_of(self, user: User) -> list[Source]:
         return [source for source in self.sources.values() if user.may_see(source.id)]
@@ -144,19 +248,7 @@ def _user(name: str, settings: UserSettings, ids: Ids, lists: "Lists") -> User:
     )
 
 
-def _topic(user: User, name: str, settings: TopicSettings, ids: Ids) -> Topic:
-    return Topic(
-        id=ids.topics[user.id, name],
-        user=user,
-        name=name,
-        query=settings.query,
-        language=settings.language or user.language,
-        mode=settings.mode,
-        always=settings.always,
-        sources=None if settings.sources is None else frozenset(ids.sources[name] for name in settings.sources),
-        group=settings.group,
-        classifier=settings.classifier,
-        paused=settings.paused,
-        digest=settings.digest or user.digest,
-        channels=user.channels if settings.channels is None else settings.channels,
-    )
+def _owned(subscription: Subscription) -> Topic:
+    if not subscription.is_owner:
+        raise UsageError(f"{subscription.path} follows {subscription.topic.path}, and only its owner can do this")
+    return subscription.topic

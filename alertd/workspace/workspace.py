@@ -15,6 +15,7 @@ from alertd.config.files import Stamp, stamp
 from alertd.config.loading import Config, ListFileError, load_config
 from alertd.store import names
 from alertd.store.database import Database
+from alertd.workspace import history
 from alertd.workspace.config_changes import added_and_removed, kept_private_notice
 from alertd.workspace.roster import Roster
 
@@ -122,5 +123,7 @@ class Workspace:
         ids = names.synchronise(self.db, config, time.time())
         for name in sorted(ids.kept_private - self.kept_private):
             log.warning("%s", kept_private_notice(name))
-        self.roster, self.kept_private = Roster(config, ids), ids.kept_private
+        roster = Roster(config, ids)
+        history.record(self.db, roster, time.time())
+        self.roster, self.kept_private = roster, ids.kept_private
         self._generation = generation

@@ -75,6 +75,9 @@ class Office:
     def topic(self, name):
         return self.app.roster.topic("ana", name)
 
+    def subscription(self, name, user="ana"):
+        return self.app.roster.subscription(user, name)
+
     def tick(self):
         """The mails that one tick sends."""
         before = len(self.smtp.mails)

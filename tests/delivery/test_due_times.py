@@ -24,7 +24,7 @@ def mails_at(office, clock, *moments):
 
 
 def test_a_daily_digest_goes_at_its_hour_in_the_users_zone_and_once(morning, clock):
-    assert next_digest(morning.app, morning.topic("gold")).isoformat() == "2026-01-12T08:00:00+01:00"
+    assert next_digest(morning.app, morning.subscription("gold")).isoformat() == "2026-01-12T08:00:00+01:00"
     assert waiting_alerts(morning.app) == {morning.topic("gold").id: 1}
     moments = "2026-01-12T06:59:59Z", "2026-01-12T07:00Z", "2026-01-12T07:00:02Z", "2026-01-13T07:00Z"
     assert mails_at(morning, clock, *moments) == [0, 1, 0, 1]

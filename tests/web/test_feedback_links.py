@@ -5,7 +5,7 @@ import pytest
 
 from alertd import Item
 from alertd.base.errors import ConfigError
-from alertd.store import atom_feeds, subscriptions
+from alertd.store import atom_feeds, unsubscribed
 from alertd.web.server import WebServer
 from alertd.web.site import MAX_BODY_BYTES
 from tests.support.site import Visitor
@@ -18,7 +18,7 @@ def vote_link(site, name="price", relevant=True, topic=None):
 
 
 def is_subscribed(site):
-    return subscriptions.is_subscribed(site.app.db, site.gold.user.id)
+    return not unsubscribed.has(site.app.db, site.gold.user.id)
 
 
 def test_opening_a_vote_link_shows_a_form_and_changes_nothing(site):

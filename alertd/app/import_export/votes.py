@@ -105,9 +105,9 @@ def _record(app: Alertd, user: User, lines: Sequence[VoteLine], result: ImportRe
             )
         with app.db.write():
             for line in lines:
-                topic, item_id = app.roster.topic(user.name, line.topic), ids[line.item]
-                if votes.get(app.db, topic.id, item_id) is None:
-                    cast(app, topic, item_id, line.relevant, at=line.voted_at.timestamp(), before=line.before)
+                subscription, item_id = app.roster.subscription(user.name, line.topic), ids[line.item]
+                if votes.get(app.db, subscription.id, item_id) is None:
+                    cast(app, subscription, item_id, line.relevant, at=line.voted_at.timestamp(), before=line.before)
                     result.votes += 1
                 else:
                     result.present += 1

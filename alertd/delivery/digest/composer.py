@@ -13,10 +13,10 @@ from alertd.delivery.digest.silence import Silence
 from alertd.delivery.links import Links
 from alertd.delivery.overview import TEMPLATE_ERROR
 from alertd.delivery.report import Preview, SendReport
-from alertd.store import digests, meta, outages, outbox, stories
+from alertd.store import deliveries, digests, meta, outages, outbox, stamps, subscriptions
 from alertd.store.digests import NO_DIGEST, Digest, Shown
 from alertd.store.outbox import EMAIL
-from alertd.workspace.roster import Roster, Topic, User
+from alertd.workspace.roster import Roster, Subscription, User
 from alertd.workspace.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -30,7 +30,7 @@ class _Outdated(Exception):
 
 @dataclass
 class Composer:
-    """Use it while holding the `digests` lock."""
+    """Composes the digests of one round. Use it while holding the `digests` lock."""
 
     workspace: Workspace
     roster: Roster
@@ -41,7 +41,7 @@ class Composer:
     _has_rendered: bool = False
 
     def for_each(self, users: Iterable[User], compose: Callable[[User], None]) -> None:
-        """An error with one user stops no other, nor the outbox; `finish` raises it."""
+        """Composes for each user. An error with one stops no other, nor the outbox; `finish` raises it."""
         for user in users:
             if self.workspace.stopping.is_set() or any(isinstance(error, StorageError) for error in self._errors[-1:]):
                 return
@@ -56,25 +56,24 @@ class Composer:
         return self.report
 
     def due_digest(self, user: User, due: Mapping[int, float]) -> None:
-        """One digest for all of the user's topics that are due, given their due times."""
+        """Makes one digest for all of the user's subscriptions that are due, given their due times."""
         db, running = self.workspace.db, self._running(user)
-        instant = [topic for topic in running if topic.digest == "instant"]
-        scheduled = [topic for topic in running if topic.digest != "instant" and topic.id in due]
-        slot = max((due[topic.id] for topic in scheduled), default=None)
+        instant = [one for one in running if one.digest == "instant"]
+        scheduled = [one for one in running if one.digest != "instant" and one.id in due]
+        slot = max((due[one.id] for one in scheduled), default=None)
         if slot is not None and digests.has_slot(db, user.id, slot):
             timetable.advance(db, scheduled, time.time())  # the clock has come round to it again
             scheduled, slot = [], None
-        if topics := scheduled + (instant if any(topic.id in due for topic in instant) else []):
-            self._digest(user, topics, slot, served=topics)
+        if chosen := scheduled + (instant if any(one.id in due for one in instant) else []):
+            self._digest(user, chosen, slot, served=chosen)
 
     def digest_now(self, user: User) -> None:
-        """The schedule stays as it is."""
+        """Makes a digest of all that waits. The schedule stays as it is."""
         running = self._running(user)
-        self._digest(user, running, None, served=[topic for topic in running if topic.digest == "instant"])
+        self._digest(user, running, None, served=[one for one in running if one.digest == "instant"])
 
     def preview(self, user: User) -> None:
-        draft = self._drafter(user).digest(digests.next_id(self.workspace.db), self._running(user))
-        self._add_previews(user, draft.messages)
+        self._add_previews(user, self._draft(user, self._running(user)).messages)
 
     def record_template_error(self) -> None:
         error = "; ".join(sorted(self.report.problems))
@@ -84,7 +83,7 @@ class Composer:
                 log.log(self.report.failure_level, "%s", error)
 
     def tell_of_outages(self) -> None:
-        """Once for each outage, which ends when any of the user's sources answers."""
+        """Tells users once of each outage, which ends when any of the user's sources answers."""
         db, users = self.workspace.db, self.roster.users
         if ended := [id for id in outages.told(db) if id in users and self.silence.outage_length(users[id]) is None]:
             outages.end(db, ended)
@@ -105,31 +104,36 @@ class Composer:
     def preview_outage(self, user: User) -> None:
         self._add_previews(user, self._drafter(user).outage())
 
-    def _digest(self, user: User, topics: Sequence[Topic], slot: float | None, served: Sequence[Topic]) -> None:
+    def _digest(
+        self, user: User, chosen: Sequence[Subscription], slot: float | None, served: Sequence[Subscription]
+    ) -> None:
         db, unfinished = self.workspace.db, True
         while unfinished and not self.workspace.stopping.is_set():
-            drafter = self._drafter(user)
-            digest = Digest(digests.next_id(db), user.id, drafter.now)
-            draft = drafter.digest(digest.id, topics)
+            draft = self._draft(user, chosen)
             unfinished = draft.has_further_alerts
             self._has_rendered |= bool(draft.messages)
             try:
                 with db.write():
-                    self._store(digest, draft, None if unfinished else slot)
-                    timetable.advance(db, [] if unfinished else served, drafter.now)
+                    self._store(draft, None if unfinished else slot)
+                    subscriptions.advance(db, [] if draft.is_cut_short else [one.id for one in chosen])
+                    timetable.advance(db, [] if unfinished else served, draft.digest.created_at)
             except _Outdated:
                 unfinished = True
 
-    def _store(self, digest: Digest, draft: Draft, slot: float | None) -> None:
-        db, marks = self.workspace.db, draft.selection.marks
+    def _draft(self, user: User, chosen: Sequence[Subscription]) -> Draft:
+        drafter = self._drafter(user)
+        return drafter.digest(Digest(digests.next_id(self.workspace.db), user.id, drafter.now, stamps.new()), chosen)
+
+    def _store(self, draft: Draft, slot: float | None) -> None:
+        db, digest, marks = self.workspace.db, draft.digest, draft.selection.marks
         if not draft.has_news:
             # Held items go on waiting, to be counted in the next digest that is sent.
             marks = {key: shown for key, shown in marks.items() if shown != Shown.HELD}
-        if not digests.mark(db, digest.id if draft.has_news else NO_DIGEST, marks):
+        if not digests.mark(db, digest.id if draft.has_news else NO_DIGEST, marks, draft.selection.merges):
             raise _Outdated
-        stories.add_merges(db, draft.selection.merges)
         if draft.has_news:
             digests.add(db, digest, slot, draft.story_keys)
+            deliveries.add(db, draft.deliveries)
             outbox.add(db, [message.letter for message in draft.messages])
             outbox.name_in(db, [message.id for message in draft.lost], digest.id)
 
@@ -138,8 +142,8 @@ class Composer:
             way = EMAIL if letter.channel == EMAIL else "channel"
             self.report.previews.append(Preview(user.name, way, content.subject, content.text))
 
-    def _running(self, user: User) -> list[Topic]:
-        return [topic for topic in self.roster.topics_of(user) if not topic.paused]
+    def _running(self, user: User) -> list[Subscription]:
+        return [one for one in self.roster.subscriptions_of(user) if not one.paused]
 
     def _drafter(self, user: User) -> Drafter:
         db, links, problems = self.workspace.db, Links.of(self.workspace), self.report.problems

@@ -1,7 +1,7 @@
 """Renders one user's messages. Nothing here writes."""
 
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import NamedTuple
@@ -21,10 +21,12 @@ from alertd.delivery.digest.waiting import Waiting
 from alertd.delivery.links import Links
 from alertd.delivery.reasons import for_readers
 from alertd.delivery.send.channels import build_notification, channel_id, channels_of
-from alertd.store import outbox, subscriptions
+from alertd.store import outbox, unsubscribed
 from alertd.store.database import Database
+from alertd.store.deliveries import Delivery
+from alertd.store.digests import Digest
 from alertd.store.outbox import EMAIL, Kind, Letter, Queued
-from alertd.workspace.roster import Roster, Topic, User
+from alertd.workspace.roster import Roster, Subscription, User
 
 MOST_BYTES = 98_000  # Gmail clips a message at about 100 KB, and relays add headers
 MOST_ENTRIES = 60
@@ -39,18 +41,31 @@ class Written(NamedTuple):
 
 @dataclass
 class Draft:
-    selection: Selection
+    digest: Digest
+    is_cut_short: bool  # more waits than one digest reads
+    has_further_alerts: bool
+    selection: Selection = field(default_factory=Selection)
     messages: list[Written] = field(default_factory=list)
+    deliveries: list[Delivery] = field(default_factory=list)
     story_keys: bytes = b""
     lost: Sequence[Queued] = ()  # the failed mails that it links to
-    has_news: bool = False
-    has_further_alerts: bool = False
+
+    @property
+    def has_news(self) -> bool:
+        return self.selection.has_news or bool(self.messages)
+
+    def add(self, message: Written, subscription_ids: set[int]) -> None:
+        digest = self.digest
+        self.messages.append(message)
+        self.deliveries.append(
+            Delivery(digest.id, message.letter.channel, frozenset(subscription_ids), "queued", digest.created_at)
+        )
 
 
 def write_mail(
     roster: Roster, user: User, kind: Kind, content: Content, now: float, digest_id: int | None = None, stop: str = ""
 ) -> Written:
-    """`stop` is the link that unsubscribes."""
+    """Builds a mail for the outbox. `stop` is the link that unsubscribes."""
     name, smtp = secrets.token_hex(12), roster.settings.smtp
     date = datetime.fromtimestamp(now, ZoneInfo(user.timezone))
     sender = smtp.sender if smtp else LOCAL_SENDER
@@ -69,45 +84,56 @@ class Drafter:
     user: User
     now: float
 
-    def digest(self, digest_id: int, topics: Sequence[Topic]) -> Draft:
-        waiting = Waiting(self.db, self.roster, self.user, topics, self.now)
+    def digest(self, digest: Digest, subscriptions: Sequence[Subscription]) -> Draft:
+        waiting = Waiting(self.db, self.roster, self.user, subscriptions, self.now)
         presenter = Presenter(self.db, self.roster, self.links, self.user)
-        draft = Draft(waiting.select(MOST_ENTRIES), has_further_alerts=waiting.has_further_alerts)
-        running = {topic.id: topic for topic in self.roster.topics_of(self.user) if not topic.paused}
-        if draft.selection.has_news and subscriptions.is_subscribed(self.db, self.user.id):
-            draft.lost = outbox.lost_digests(self.db, self.user.id)[:MOST_NAMED]
-            lost = [LostDigest(self._local(m.created_at), self.links.digest(m.digest_id or 0)) for m in draft.lost]
-            frame = replace(self._frame(self.links.digest(digest_id)), lost=lost)
-            self._add_mail(draft, digest_id, waiting, lambda selection: presenter.view(frame, selection, running))
-        for channel in dict.fromkeys(channel for topic in topics for channel in topic.channels):
-            own = {id for id, topic in running.items() if channel in topic.channels}
-            selection = waiting.select(CHANNEL_ENTRIES, own)
+        draft = Draft(digest, waiting.is_cut_short, waiting.has_further_alerts)
+        running = {one.id: one for one in self.roster.subscriptions_of(self.user) if not one.paused}
+        url = self.links.digest(digest.id, digest.stamp)
+        for_mail = {id for id, one in running.items() if one.mail}
+        mailed = set() if unsubscribed.has(self.db, self.user.id) else for_mail
+        self._add_mail(draft, mailed, waiting, presenter, url)
+        unmailed = waiting.select(MOST_ENTRIES, running.keys() - mailed, None)
+        draft.selection.add(unmailed)
+        if mailed != for_mail:
+            draft.deliveries.append(Delivery(digest.id, EMAIL, frozenset(for_mail), "unsubscribed", self.now))
+        for channel in dict.fromkeys(channel for one in subscriptions for channel in one.channels):
+            own, name = (
+                {id for id, one in running.items() if channel in one.channels},
+                channel_id(self.links.key, channel),
+            )
+            selection = waiting.select(CHANNEL_ENTRIES, own, name)
             if selection.has_news:
                 # A channel may be a team's, and the digest's page would show it the topics that it does not take.
-                whole = own.issuperset(topic_id for topic_id, _ in draft.selection.marks)
-                frame = self._frame(self.links.digest(digest_id) if whole else self.links.base_url)
-                view = presenter.view(frame, selection, own)
-                draft.messages.append(self._notification(channel_id(self.links.key, channel), digest_id, view))
-        draft.has_news = draft.selection.has_news or bool(draft.messages)
+                whole = own.issuperset(id for id, _ in draft.selection.marks)
+                view = presenter.view(self._frame(url if whole else self.links.base_url), selection, own)
+                draft.add(self._notification(name, digest.id, view), own)
         draft.story_keys = waiting.story_keys(draft.selection)
         return draft
 
     def outage(self) -> list[Written]:
         view = replace(self._frame(self.links.base_url), outage=True)
-        mails = [self._mail(None, view)] if subscriptions.is_subscribed(self.db, self.user.id) else []
+        mails = [] if unsubscribed.has(self.db, self.user.id) else [self._mail(None, view)]
         return mails + [
             self._notification(id, None, view) for id in channels_of(self.roster, self.user, self.links.key)
         ]
 
-    def _add_mail(self, draft: Draft, digest_id: int, waiting: Waiting, show: Callable[[Selection], View]) -> None:
-        """With as many entries as fit."""
+    def _add_mail(self, draft: Draft, ids: set[int], waiting: Waiting, presenter: Presenter, url: str) -> None:
+        """Writes the mail, if there is news for it, with as many entries as fit."""
+        draft.selection = waiting.select(MOST_ENTRIES, ids, EMAIL)
+        if not draft.selection.has_news:
+            return
+        draft.lost = outbox.lost_digests(self.db, self.user.id)[:MOST_NAMED]
+        lost = [LostDigest(self._local(m.created_at), self.links.digest(m.digest_id or 0)) for m in draft.lost]
+        frame = replace(self._frame(url), lost=lost)
         room = len(draft.selection.entries) + len(draft.selection.questions)
-        mail = self._mail(digest_id, show(draft.selection))
-        while len(mail.letter.body) > MOST_BYTES and room > 1:
+        while True:
+            mail = self._mail(draft.digest.id, presenter.view(frame, draft.selection, ids))
+            if len(mail.letter.body) <= MOST_BYTES or room == 1:
+                break
             room = max(1, int(room * 0.95 * MOST_BYTES / len(mail.letter.body)))
-            draft.selection = waiting.select(room)
-            mail = self._mail(digest_id, show(draft.selection))
-        draft.messages.append(mail)
+            draft.selection = waiting.select(room, ids, EMAIL)
+        draft.add(mail, ids)
 
     def _mail(self, digest_id: int | None, view: View) -> Written:
         content = Content(self._subject(view), self._render(rendering.TEXT, view), self._render(rendering.HTML, view))
@@ -120,7 +146,7 @@ class Drafter:
         return Written(letter, content)
 
     def _frame(self, url: str) -> View:
-        """All but the topics."""
+        """Makes a view that has all but its topics."""
         failing = self.silence.failing(self.user)
         named = [
             FailingSource(

@@ -13,12 +13,13 @@ from alertd.delivery.digest.passages import excerpt
 from alertd.delivery.digest.selection import Key, Selection, Story
 from alertd.delivery.digest.view import Ballot, Copy, Entry, Section, View
 from alertd.delivery.links import Links
-from alertd.delivery.reasons import reason, rule_for
+from alertd.delivery.reasons import reason
 from alertd.domain.item import Item, StoredItem
 from alertd.query.highlight import highlight
 from alertd.store import digests, items
 from alertd.store.database import Database
 from alertd.store.digests import Shown
+from alertd.workspace.history import TopicHistory
 from alertd.workspace.roster import Roster, Topic, User
 
 TITLE_CHARS = 200
@@ -32,35 +33,38 @@ _SPARE_SECTIONS = 20  # for topics that have only counts to show
 
 @dataclass
 class Presenter:
-    """For one digest. An entry is worked out once, however many messages and drafts show it."""
+    """Presents one digest. An entry is worked out once, however many messages and drafts show it."""
 
     db: Database
     roster: Roster
     links: Links
     user: User
     _entries: dict[tuple[Key, ...], Entry] = field(default_factory=dict)
+    _histories: dict[int, TopicHistory] = field(default_factory=dict)
 
-    def view(self, frame: View, selection: Selection, topic_ids: Collection[int]) -> View:
-        """`topic_ids` are those that the message may name."""
+    def view(self, frame: View, selection: Selection, ids: Collection[int]) -> View:
+        """Fills the frame with a selection. `ids` are the subscriptions that the message may name."""
         shown = [*selection.entries, *selection.questions]
         alerting = defaultdict(list)
-        for key in digests.alerting_topics(self.db, topic_ids, [story[0].stored.id for story in shown]):
+        for key in digests.alerting(self.db, ids, [story[0].stored.id for story in shown]):
             alerting[key[1]].append(key)
         entries: dict[tuple[int, str | None], list[Entry]] = defaultdict(list)
         for story in shown:
             lead = story[0]
             votes = self._ballots([*(match.key for match in story), *alerting[lead.stored.id]])
-            entries[lead.topic_id, lead.assessment.verdict].append(replace(self._entry(story), votes=votes))
+            updated = any(match.key in selection.updates for match in story)
+            entry = replace(self._entry(story), votes=votes, updated=updated)
+            entries[lead.subscription_id, lead.assessment.verdict].append(entry)
         counts = selection.counts()
         sections = [
             Section(
-                topic.name,
-                topic.query,
-                entries[topic.id, "alert"],
-                entries[topic.id, "ask"],
-                *(counts[topic.id, kind] for kind in (Shown.MORE, Shown.HELD, Shown.REPEAT)),
+                one.name,
+                one.topic.query,
+                entries[one.id, "alert"],
+                entries[one.id, "ask"],
+                *(counts[one.id, kind] for kind in (Shown.MORE, Shown.HELD, Shown.REPEAT)),
             )
-            for topic in self.roster.topics_of(self.user)
+            for one in self.roster.subscriptions_of(self.user)
         ]
         bare = [s for s in sections if not (s.entries or s.questions) and (s.more or s.held or s.repeats)]
         return replace(
@@ -73,12 +77,17 @@ class Presenter:
     def _entry(self, story: Story) -> Entry:
         key = tuple(match.key for match in story)
         if key not in self._entries:
-            self._entries[key] = self._new_entry(story, self.roster.topics[story[0].topic_id])
+            lead = story[0]
+            if lead.subscription_id not in self._histories:
+                subscription = self.roster.subscriptions[lead.subscription_id]
+                self._histories[subscription.id] = TopicHistory(self.db, subscription)
+            topic = self._histories[lead.subscription_id].topic_at(lead.stored, lead.decided_at)
+            self._entries[key] = self._new_entry(story, topic)
         return self._entries[key]
 
     def _new_entry(self, story: Story, topic: Topic) -> Entry:
         item, assessment = self._whole(story[0].stored), story[0].assessment
-        rule, url = rule_for(topic.query, topic.language), _web_address(item)
+        rule, url = topic.rule, _web_address(item)
         words = () if assessment.rule_hit else assessment.words
         title = shorten(clean(item.title or item.text[: 2 * TITLE_CHARS] or item.url or "Untitled"), TITLE_CHARS)
         marked_title = highlight(title, rule, words, "title")
@@ -103,11 +112,11 @@ class Presenter:
 
     def _ballots(self, keys: list[Key]) -> list[Ballot]:
         item_of: dict[int, int] = {}
-        for topic_id, item_id in keys:
-            item_of.setdefault(topic_id, item_id)
+        for subscription_id, item_id in keys:
+            item_of.setdefault(subscription_id, item_id)
         return [
             Ballot(
-                self.roster.topics[key[0]].name,
+                self.roster.subscriptions[key[0]].name,
                 *(self.links.vote(*key, relevant) for relevant in (True, False)),
                 *(self.links.mail_vote(*key, relevant) for relevant in (True, False)),
             )

@@ -5,11 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from alertd.store.digests import Match, Shown
+from alertd.store.stories import Showing
 
 QUESTIONS_PER_TOPIC = 2
 _ENTRIES_PER_QUESTION = 4  # when room is short
 
-Key = tuple[int, int]  # topic id, item id
+Key = tuple[int, int]  # subscription id, item id
+Merit = tuple[str, float, bool]  # the lower, the better
 Story = list[Match]  # the first leads its entry
 
 
@@ -19,14 +21,29 @@ class Selection:
     questions: list[Story] = field(default_factory=list)
     marks: dict[Key, Shown] = field(default_factory=dict)
     merges: dict[Key, int] = field(default_factory=dict)  # to the item whose entry tells the story
+    updates: set[Key] = field(default_factory=set)  # entries whose story was sent before its item was edited
     has_news: bool = False  # no matches, no mail
 
+    def add(self, other: "Selection") -> None:
+        """Takes in the selection of other topics."""
+        self.entries += other.entries
+        self.questions += other.questions
+        self.marks |= other.marks
+        self.merges |= other.merges
+        self.has_news |= other.has_news
+
     def counts(self) -> Counter[tuple[int, Shown]]:
-        return Counter((topic_id, shown) for (topic_id, _), shown in self.marks.items())
+        return Counter((id, shown) for (id, _), shown in self.marks.items())
 
 
-def select(ranked: Sequence[Match], story_of: Mapping[int, int], told: Mapping[int, int], room: int) -> Selection:
-    """`ranked` has alerts before asks, best first. `told` maps each story sent before to the item that told it."""
+def select(
+    ranked: Sequence[Match],
+    merits: Mapping[Key, Merit],
+    story_of: Mapping[int, int],
+    told: Mapping[int, Showing],
+    room: int,
+) -> Selection:
+    """Chooses from `ranked`, which has alerts before asks, best first. `told` has each story's latest showing."""
     selection = Selection()
     stories: dict[int, Story] = defaultdict(list)
     for match in ranked:
@@ -34,29 +51,49 @@ def select(ranked: Sequence[Match], story_of: Mapping[int, int], told: Mapping[i
             selection.marks[match.key] = Shown.PASSED
         elif match.assessment.verdict == "hold":
             selection.marks[match.key] = Shown.HELD
-        elif (story := story_of[match.stored.id]) in told:
-            selection.marks[match.key], selection.merges[match.key] = Shown.REPEAT, told[story]
+        elif (earlier := told.get(story_of[match.stored.id])) and not _is_update(match, earlier):
+            selection.marks[match.key], selection.merges[match.key] = Shown.REPEAT, earlier.item_id
         else:
-            stories[story].append(match)
+            stories[story_of[match.stored.id]].append(match)
+            if earlier:
+                selection.updates.add(match.key)
             selection.has_news |= match.assessment.verdict == "alert" or match.assessment.rule_hit
     alerts = [story for story in stories.values() if story[0].assessment.verdict == "alert"]
     asks = [story for story in stories.values() if story[0].assessment.verdict == "ask"]
-    selection.entries = _in_turns(alerts, room)[:room]
+    selection.entries = _best(alerts, merits, room, room)
     spare = max(1, room // _ENTRIES_PER_QUESTION, room - len(alerts))
-    selection.questions = _in_turns(asks, QUESTIONS_PER_TOPIC)[:spare]
+    selection.questions = _best(asks, merits, QUESTIONS_PER_TOPIC, spare)
     selection.marks |= {match.key: _unshown(match) for story in stories.values() for match in story}
     _show(selection, selection.entries, Shown.ENTRY)
     _show(selection, selection.questions, Shown.ASKED)
     return selection
 
 
+def _is_update(match: Match, earlier: Showing) -> bool:
+    """Tells whether the item came to match by an edit that the reader cannot have seen."""
+    return match.edited and match.decided_at >= earlier.at
+
+
+def _best(stories: list[Story], merits: Mapping[Key, Merit], most_per_topic: int, room: int) -> list[Story]:
+    """Picks the stories that go in, and keeps their order. Among equals, the newest go in."""
+    newest_first = sorted(stories, key=lambda story: max(map(_recency, story)), reverse=True)
+    best_first = sorted(newest_first, key=lambda story: merits[story[0].key])
+    chosen = {story[0].key for story in _in_turns(best_first, most_per_topic)[:room]}
+    return [story for story in stories if story[0].key in chosen]
+
+
+def _recency(match: Match) -> tuple[float, int]:
+    """Dates a match. Within one poll, ids are given out oldest first."""
+    return match.decided_at, match.stored.id
+
+
 def _in_turns(stories: list[Story], most_per_topic: int) -> list[Story]:
-    """Each topic's best, then each one's second, so that a busy topic crowds out no other."""
+    """Takes each topic's best, then each one's second, so that a busy topic crowds out no other."""
     taken: Counter[int] = Counter()
     turns = []
     for story in stories:
-        taken[story[0].topic_id] += 1
-        turns.append((taken[story[0].topic_id], story))
+        taken[story[0].subscription_id] += 1
+        turns.append((taken[story[0].subscription_id], story))
     return [story for turn, story in sorted(turns, key=lambda pair: pair[0]) if turn <= most_per_topic]
 
 

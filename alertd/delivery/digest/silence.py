@@ -25,23 +25,20 @@ class Silence:
         return {health.source.id: health for health in sorted(failing, key=lambda h: h.failing_since or self.now)}
 
     def failing(self, user: User) -> list[Health]:
-        """Those that the user's topics follow, the longest-failing first."""
-        followed = self._followed(user)
-        return [h for id, h in self._failing.items() if user.may_see(id) and (followed is None or id in followed)]
+        """Finds those that the user's topics follow, the longest-failing first."""
+        return [health for id, health in self._failing.items() if self._follows(user, id)]
 
     def outage_length(self, user: User) -> float | None:
-        """For how many seconds all of the user's polled sources are known to have been down, or None if one is up."""
+        """Says for how many seconds all of the user's polled sources are known to be down. None if one is up."""
         if not (failing := self.failing(user)):
             return None
-        followed, sources = self._followed(user), self.roster.sources
-        others = (id for id in followed or sources if id not in self._failing and user.may_see(id))
+        sources = self.roster.sources
+        others = (id for id in sources if id not in self._failing and self._follows(user, id))
         if any(sources[id].settings.url for id in others):
             return None
         # Time in which nothing was polled, because alertd itself was not running, shows nothing.
         known_until = max(self.now if health.state == "gone" else health.last_poll or 0 for health in failing)
         return known_until - (failing[-1].failing_since or self.now)
 
-    def _followed(self, user: User) -> set[int] | None:
-        """None: every source."""
-        named = [topic.sources for topic in self.roster.topics_of(user) if not topic.paused]
-        return None if None in named else {id for sources in named for id in sources or ()}
+    def _follows(self, user: User, source_id: int) -> bool:
+        return any(one.topic.follows(source_id) for one in self.roster.subscriptions_of(user) if not one.paused)

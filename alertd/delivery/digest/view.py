@@ -34,6 +34,7 @@ class Entry:
     probability: float
     also_at: list[Copy]
     votes: list[Ballot]  # for its own topic, then for each other topic that it matched
+    updated: bool = False  # its story was sent before, and an edit has made it match
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,15 +3,16 @@
 from collections.abc import Collection, Sequence
 
 from alertd.delivery.digest.passages import mentions
-from alertd.delivery.digest.selection import Selection, select
-from alertd.delivery.reasons import rule_for
+from alertd.delivery.digest.selection import Merit, Selection, select
 from alertd.domain.item import StoredItem
 from alertd.learning.stories import group, pack_keys, similar_ids
 from alertd.learning.story_sketch import sketch
-from alertd.store import digests, items, stories
+from alertd.store import deliveries, digests, items, stories
 from alertd.store.database import Database
 from alertd.store.digests import Match, Shown
-from alertd.workspace.roster import Roster, Topic, User
+from alertd.store.outbox import EMAIL
+from alertd.store.stories import Showing
+from alertd.workspace.roster import Roster, Subscription, User
 
 # Bounds a digest's memory and its transaction. Alerts beyond it go into a further digest at once.
 MOST_DECISIONS = 10_000
@@ -19,41 +20,59 @@ MEMORY_SECONDS = 8 * 86400  # a weekly digest still knows the one before
 
 
 class Waiting:
-    def __init__(self, db: Database, roster: Roster, user: User, topics: Sequence[Topic], now: float) -> None:
+    def __init__(
+        self, db: Database, roster: Roster, user: User, subscriptions: Sequence[Subscription], now: float
+    ) -> None:
         self._db, self._roster, self._user = db, roster, user
-        found = digests.waiting(db, [topic.id for topic in topics], MOST_DECISIONS)
+        found = digests.waiting(db, [one.id for one in subscriptions], MOST_DECISIONS)
+        self.is_cut_short = len(found) == MOST_DECISIONS
         self.has_further_alerts = sum(match.assessment.verdict == "alert" for match in found) == MOST_DECISIONS
         self._unseeable = {match.key: Shown.PASSED for match in found if not user.may_see(match.stored.source_id)}
-        self._ranked = sorted((match for match in found if match.key not in self._unseeable), key=self._rank)
-        fresh = {match.stored.id: match.stored for match in self._ranked if match.assessment.verdict != "hold"}
+        seeable = [match for match in found if match.key not in self._unseeable]
+        fresh = {match.stored.id: match.stored for match in seeable if match.assessment.verdict != "hold"}
         self._sketches = {one.stored.id: one for one in sketch(list(fresh.values()), user.language)}
-        self._told, earlier = self._sent_before(now)
+        self._showings, earlier = self._shown_before(now)
+        self._deliveries = deliveries.of_digests(db, {showing.digest_id for showing in self._showings})
         self._story_of = group([*sketch(earlier, user.language), *self._sketches.values()])
+        self._merits = {match.key: self._merit(match) for match in seeable}
+        self._ranked = sorted(seeable, key=lambda match: (self._merits[match.key], match.stored.id))
 
-    def select(self, room: int, topic_ids: Collection[int] | None = None) -> Selection:
-        """For the mail, or for a channel that takes only these topics and so has not had what the others sent."""
-        ranked = [match for match in self._ranked if topic_ids is None or match.topic_id in topic_ids]
-        told = {self._story_of[item]: item for topic, item in self._told if topic_ids is None or topic in topic_ids}
-        selection = select(ranked, self._story_of, told, room)
-        selection.marks |= self._unseeable
+    def select(self, room: int, ids: Collection[int], channel: str | None) -> Selection:
+        """Chooses for a message that covers these subscriptions. Without a `channel`, it is for the digest's page."""
+        ranked = [match for match in self._ranked if match.subscription_id in ids]
+        told = {self._story_of[one.item_id]: one for one in self._showings if self._has_reached(one, ids, channel)}
+        selection = select(ranked, self._merits, self._story_of, told, room)
+        selection.marks |= {key: shown for key, shown in self._unseeable.items() if key[0] in ids}
         return selection
 
     def story_keys(self, selection: Selection) -> bytes:
         return pack_keys(self._sketches[story[0].stored.id] for story in (*selection.entries, *selection.questions))
 
-    def _rank(self, match: Match) -> tuple[str, float, bool, int]:
-        """Before a topic has votes its alerts are all equally likely, and a match in the title breaks the tie."""
+    def _has_reached(self, showing: Showing, ids: Collection[int], channel: str | None) -> bool:
+        """Tells whether an earlier digest's entry went this way, or is on it."""
+        for delivery in self._deliveries[showing.digest_id]:
+            if delivery.subscription_ids is None and channel not in (EMAIL, None):
+                return showing.subscription_id in ids  # format 1 did not record what channels were sent
+            if (
+                channel in (delivery.channel, None)
+                and delivery.covers(showing.subscription_id)
+                and not delivery.is_lost
+            ):
+                return True
+        return False
+
+    def _merit(self, match: Match) -> Merit:
+        """Ranks a match. Before a topic has votes its alerts are equally likely, and a match in the title leads."""
         verdict, in_title = str(match.assessment.verdict), False
         if verdict != "hold":
-            topic = self._roster.topics[match.topic_id]
-            in_title = mentions(match.stored.item.title, rule_for(topic.query, topic.language))
-        return verdict, -match.assessment.probability, not in_title, match.stored.id
+            in_title = mentions(match.stored.item.title, self._roster.subscriptions[match.subscription_id].topic.rule)
+        return verdict, -match.assessment.probability, not in_title
 
-    def _sent_before(self, now: float) -> tuple[list[tuple[int, int]], list[StoredItem]]:
-        """The items like these that recent digests showed, as (topic id, item id) pairs and as items."""
+    def _shown_before(self, now: float) -> tuple[list[Showing], list[StoredItem]]:
+        """Finds the items like these that recent digests showed."""
         packed = stories.keys_since(self._db, self._user.id, now - MEMORY_SECONDS)
         similar = {*similar_ids(packed, list(self._sketches.values())), *self._sketches}
-        told = stories.told(self._db, [topic.id for topic in self._roster.topics_of(self._user)], similar)
-        found = items.by_ids(self._db, {item_id for _, item_id in told})
+        showings = stories.showings(self._db, [one.id for one in self._roster.subscriptions_of(self._user)], similar)
+        found = items.by_ids(self._db, {showing.item_id for showing in showings})
         earlier = {id: stored for id, stored in found.items() if self._user.may_see(stored.source_id)}
-        return [pair for pair in told if pair[1] in earlier], list(earlier.values())
+        return [showing for showing in showings if showing.item_id in earlier], list(earlier.values())

@@ -31,7 +31,7 @@ def channel_id(key: bytes, channel: Secret) -> str:
 
 
 def channels_of(roster: Roster, user: User, key: bytes) -> dict[str, Secret]:
-    channels = {*user.channels, *(channel for topic in roster.topics_of(user) for channel in topic.channels)}
+    channels = {*user.channels, *(channel for one in roster.subscriptions_of(user) for channel in one.channels)}
     return {channel_id(key, channel): channel for channel in channels}
 
 

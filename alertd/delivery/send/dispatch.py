@@ -20,7 +20,7 @@ from alertd.delivery.send.maildir import Maildir
 from alertd.delivery.send.smtp import Smtp
 from alertd.delivery.send.transport import Refusal, Transport
 from alertd.delivery.send.worker_pool import WorkerPool, work_through
-from alertd.store import digests, outbox, subscriptions
+from alertd.store import digests, outbox, unsubscribed
 from alertd.store.outbox import EMAIL, Queued
 from alertd.workspace.roster import Roster, User
 from alertd.workspace.workspace import Workspace
@@ -156,13 +156,13 @@ class Round(NamedTuple):
 
     def _still_wanted(self, message: Queued, user: User) -> bool:
         """The config may have changed since it was queued. If so it is taken back, and a mail's alerts wait again."""
-        db, topics = self.workspace.db, self.roster.topics
+        db, running = self.workspace.db, {one.id for one in self.roster.subscriptions_of(user) if not one.paused}
         if message.channel == EMAIL:
-            open_way = message.kind == "notice" or subscriptions.is_subscribed(db, user.id)
+            open_way = message.kind == "notice" or not unsubscribed.has(db, user.id)
         else:
             open_way = message.channel in channels_of(self.roster, user, self.workspace.key)
         origins = digests.origins(db, message.digest_id) if message.digest_id else set()
-        allowed = all(id in topics and not topics[id].paused and user.may_see(source) for id, source in origins)
+        allowed = all(id in running and user.may_see(source) for id, source in origins)
         if open_way and (allowed or message.staged or message.id in self.unrecorded):
             return True
         if self.workspace.roster is not self.roster or self.workspace.reload():

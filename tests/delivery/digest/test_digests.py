@@ -7,7 +7,7 @@ from selectolax.lexbor import LexborHTMLParser
 from alertd.delivery.digest import waiting
 from alertd.delivery.links import Links
 from alertd.delivery.overview import waiting_alerts
-from alertd.store import digests, subscriptions
+from alertd.store import digests, unsubscribed
 from alertd.store.digests import Shown
 
 MAIL_VOTES = '[mail_votes]\naddress = "votes@example.org"\nurl = "imaps://votes@127.0.0.1/INBOX"\npassword = "p"'
@@ -18,7 +18,7 @@ def titles(mail):
 
 
 def marks(app):
-    return Counter(Shown(row[0]) for row in app.db.rows("SELECT shown FROM decisions"))
+    return Counter(Shown(row[0]) for row in app.db.rows("SELECT shown FROM matches"))
 
 
 def test_no_matches_means_no_mail(office):
@@ -181,12 +181,12 @@ def test_unsubscribing_stops_digests_queued_ones_too_but_not_sign_in_mail(office
     office.arrive("Gold queued")
     office.tick()
     office.smtp.start()
-    subscriptions.unsubscribe(app.db, ana.id, clock.now)
+    unsubscribed.add(app.db, ana.id, clock.now)
     office.arrive("Gold while away")
     app.sender.mail(ana, "Sign in", "text", "<p>html</p>")
     clock.now += 60
     assert [mail.subject for mail in office.tick()] == ["Sign in"]
-    subscriptions.subscribe(app.db, ana.id)
+    unsubscribed.remove(app.db, ana.id)
     office.arrive("Gold again")
     assert titles(*office.tick()) == ["Gold again"]
 

@@ -178,7 +178,7 @@ def test_a_story_from_several_sources_is_one_entry_and_is_not_sent_again_the_nex
     app = office.start()
     [late] = office.arrive(TITLE, text=STORY, source="late")
     assert not office.tick()
-    merges = app.db.rows("SELECT item_id, entry_item_id FROM merges WHERE topic_id = ?", [gold.id])
+    merges = app.db.rows("SELECT item_id, same_as FROM digest_items WHERE same_as AND subscription_id = ?", [gold.id])
     assert dict(map(tuple, merges)) == {copy.item_id: first.item_id, late.item_id: first.item_id}
 
 
@@ -200,7 +200,7 @@ def test_an_item_in_two_topics_is_read_once_and_voted_on_for_each(office):
     office.arrive("Gold and crude oil rise")
     [mail] = office.tick()
     assert len(LexborHTMLParser(mail.html).css("h3")) == 1
-    voted = [links.read_vote(link.split("/v/")[1]).topic_id for link in mail.vote_links("yes")]
+    voted = [links.read_vote(link.split("/v/")[1]).subscription_id for link in mail.vote_links("yes")]
     assert voted == [office.topic("gold").id, office.topic("oil").id]
 
 
