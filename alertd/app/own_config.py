@@ -70,7 +70,7 @@ def is_user_editable(app: Alertd, user: User) -> bool:
 def create_topic(app: Alertd, user: User, name: str, changes: Changes) -> Topic:
     table = {key: value for key, value in changes.items() if value is not None}
     _check(TopicSettings, TOPIC_KEYS, {}, table)
-    with _editing(app, user) as edit:
+    with editing_own(app, user) as edit:
         if len(app.roster.topics_of(user)) >= MAX_TOPICS:
             raise UsageError(f"you have {MAX_TOPICS:,} topics, which is the most that this page makes")
         _check_new_name(app, user, name)
@@ -83,7 +83,7 @@ def change_topic(
 ) -> None:
     """Writes what a form changed from the values that it had `shown`. Raises EditConflict, and then writes nothing."""
     _check(TopicSettings, TOPIC_KEYS, {}, changes)
-    with _editing(app, topic.user, topic) as edit:
+    with editing_own(app, topic.user, topic) as edit:
         named = changes if name is None else {**changes, "name": name}
         writes = _writes(topic_values(app, topic), shown or {}, named)
         name = writes.pop("name", None)
@@ -96,7 +96,7 @@ def change_topic(
 
 
 def delete_topic(app: Alertd, topic: Topic, *, with_votes: bool) -> None:
-    with _editing(app, topic.user, topic) as edit:
+    with editing_own(app, topic.user, topic) as edit:
         edit.remove(_topic_key(topic))
     atom_feeds.revoke(app.db, topic.id)
     if with_votes:
@@ -106,7 +106,7 @@ def delete_topic(app: Alertd, topic: Topic, *, with_votes: bool) -> None:
 def change_user(app: Alertd, user: User, changes: Changes, shown: Changes | None = None) -> None:
     """Writes what a form changed from the values that it had `shown`. Raises EditConflict, and then writes nothing."""
     _check(UserSettings, USER_KEYS, {"email": user.email}, changes)
-    with _editing(app, user) as edit:
+    with editing_own(app, user) as edit:
         for key, value in _writes(user_values(app.roster.users[user.id]), shown or {}, changes).items():
             edit.set(("users", user.name, key), value)
 
@@ -138,7 +138,7 @@ def _quoted(value: Any) -> str:
 
 
 @contextmanager
-def _editing(app: Alertd, user: User, topic: Topic | None = None) -> Iterator[Edit]:
+def editing_own(app: Alertd, user: User, topic: Topic | None = None) -> Iterator[Edit]:
     try:
         with editing(app) as edit:
             # The files have just been read again, and a name may have passed to someone else.
@@ -159,12 +159,12 @@ def _check(
 ) -> None:
     if not changes.keys() <= allowed:
         raise KeyError(f"a page may not set {sorted(changes.keys() - allowed)}")
-    with _explained():
+    with explaining_validation():
         model.model_validate({**given, **{key: value for key, value in changes.items() if value is not None}})
 
 
 def _check_new_name(app: Alertd, user: User, name: str) -> None:
-    with _explained():
+    with explaining_validation():
         TypeAdapter(Name).validate_python(name)
     if any(topic.name == name for topic in app.roster.topics_of(user)):
         raise UsageError(f"you already have a topic named “{name}”")
@@ -179,7 +179,7 @@ def _clear_deleted_namesake(app: Alertd, user: User, name: str) -> None:
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def explaining_validation() -> Iterator[None]:
     try:
         yield
     except ValidationError as error:

@@ -15,6 +15,7 @@ import tomlkit
 
 Key = tuple[str, ...]
 
+_LONGEST_ARRAY = 200  # characters; a longer one gets a line for each member
 _QUOTED = r""""(?:\\.|[^"\\])*+"|'[^']*'"""
 _NAME = re.compile(rf"[\w-]+|{_QUOTED}")
 _START = re.compile(rf"([ \t\[]*)((?:{_NAME.pattern})(?:[ \t]*\.[ \t]*(?:{_NAME.pattern}))*)([ \t]*=[ \t]*)?")
@@ -196,7 +197,8 @@ def _written(value: Any) -> str:
     if isinstance(value, Mapping):
         return "{ " + ", ".join(f"{_written_key((name,))} = {_written(one)}" for name, one in value.items()) + " }"
     if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_written, value))}]"
+        line = ", ".join(members := list(map(_written, value)))
+        return f"[{line}]" if len(line) <= _LONGEST_ARRAY else "[\n  " + ",\n  ".join(members) + ",\n]"
     if isinstance(value, str) and '"' in value and "'" not in value and value.isprintable():
         return tomlkit.string(value, literal=True).as_string()
     return str(tomlkit.item(value).as_string())

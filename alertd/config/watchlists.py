@@ -107,7 +107,7 @@ def _lines(text: str) -> Iterator[str]:
     lines = [line for line in lines if line and not re.match(r'# |"?sep=', line)]
     for number, line in enumerate(lines):
         name = quoted[1].replace('""', '"') if (quoted := _QUOTED.fullmatch(line)) else _BULLET.sub("", line)
-        if number or len(lines) == 1 or not _is_heading(name):
+        if number or not _is_heading(name):
             yield name
 
 

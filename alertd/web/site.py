@@ -17,7 +17,20 @@ from alertd.app.alertd import Alertd
 from alertd.base.errors import AlertdError, UsageError
 from alertd.base.files import shipped
 from alertd.domain.schedule import DAYS
-from alertd.web import account, atom, digests, editor, feedback, lookup, monitoring, settings, sources, topics, wording
+from alertd.web import (
+    account,
+    atom,
+    digests,
+    editor,
+    feedback,
+    lists,
+    lookup,
+    monitoring,
+    settings,
+    sources,
+    topics,
+    wording,
+)
 from alertd.web.access import guard
 from alertd.web.background import Background
 from alertd.web.context import Services, app, here, page, why_address
@@ -55,7 +68,7 @@ def create_site(alertd: Alertd, background: Background) -> Flask:
     site.jinja_env.filters.update(wording.FILTERS)
     site.url_map.converters["id"] = _Id
     site.add_url_rule("/static/<name>", "static", _asset)
-    for module in (account, atom, digests, editor, feedback, lookup, monitoring, settings, sources, topics):
+    for module in (account, atom, digests, editor, feedback, lists, lookup, monitoring, settings, sources, topics):
         site.register_blueprint(module.routes)
     site.before_request(guard)
     site.after_request(_with_headers)

@@ -18,6 +18,7 @@ DONE = {
     "paused": "Paused. New items are not checked against this topic until you resume it.",
     "resumed": "Resumed.",
     "deleted": "Topic deleted.",
+    "list-deleted": "List deleted.",
     "subscribed": "Digests are mailed to you again.",
     "unsubscribed": "Digests are no longer mailed to you.",
     "feed": "The feed has a new address. Any earlier one has stopped working.",

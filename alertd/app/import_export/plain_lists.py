@@ -14,6 +14,13 @@ _HEADING = re.compile(
     r"(search |feed |rss |xml)?[ _]?(quer(y|ies)|keywords?|terms?|urls?|feeds?|address(es)?|links?):?"
 )
 _NAME_HEADINGS = ("name", "title", "topic")
+# Commas, semicolons and line breaks part alternatives, but for those in quotes, in 10,000 and in "Acme, Inc.".
+_ALTERNATIVE = re.compile(
+    r"""(?:["“„«][^"“”»]*["“”»] | (?<=\d),(?=\d{3}\b) | [^,;，、；\r\n]
+      | ,(?=\s*(?i:inc|ltd|limited|llc|llp|l\.?p|plc|corp|co|gmbh|ag|s\.?a|n\.?v|jr|sr)\.?\s*(?:[,;]|$)))+""",
+    re.VERBOSE,
+)
+_OPERATOR = re.compile(r"\b(?:AND|OR|NOT|NEAR|AROUND|allin\w+)\b|[(|]|(?<![^\s,;])-\S")
 
 
 def read_list(text: str) -> Iterator[ImportEntry]:
@@ -50,4 +57,15 @@ def _entry(place: str, entry: str, title: str = "") -> ImportEntry:
         return SourceEntry(place, url, title or entry[: found.start()].strip(" \t:-–,<([]"))
     if _BARE_ADDRESS.fullmatch(entry):
         return SourceEntry(place, entry, title)
-    return TopicEntry(place, entry, title)
+    return _topic(place, entry, title)
+
+
+def _topic(place: str, entry: str, title: str) -> TopicEntry:
+    """Reads "Jira, Confluence" as either of the two, where a query would need both."""
+    parts = list(filter(None, map(str.strip, _ALTERNATIVE.findall(entry))))
+    if len(parts) < 2:
+        return TopicEntry(place, entry, title)
+    if _OPERATOR.search(re.sub('"[^"]*"', "x", entry)):
+        return TopicEntry(place, entry, title, notes=("a comma in a query means AND; write OR for alternatives",))
+    query = " OR ".join(part if re.fullmatch(r'\S+|"[^"]*"', part) else f"({part})" for part in parts)
+    return TopicEntry(place, query, title, notes=(f"read as alternatives: {query}",))
