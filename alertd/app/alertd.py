@@ -94,7 +94,7 @@ class Alertd(Workspace):
 
     def teach(self, user: str, topic: str, items: Iterable[Item], relevant: bool = True) -> int:
         """Give a topic examples of what is wanted, or of what is not. They count from the next ingest on."""
-        from alertd.app.teach import teach
+        from alertd.app.teaching.examples import teach
 
         return teach(self, self.latest_roster().topic(user, topic), items, relevant)
 

@@ -21,6 +21,7 @@ from alertd.config.loading import Config
 from alertd.config.model import Remote
 from alertd.config.paths import resolve
 from alertd.config.secret import Secret
+from alertd.deciding.sentence_models import SentenceModels
 from alertd.polling.kinds.mailbox import probe_folders
 from alertd.polling.pacing import TooSoonError
 from alertd.store import names
@@ -71,7 +72,6 @@ def warnings(config: Config) -> Iterator[str]:
     extras = (
         ("fulltext", "trafilatura", "full_text", any(source.full_text for source in settings.sources.values())),
         ("channels", "apprise", "channels", has_channels or any(topic.channels for *_, topic in config.topics())),
-        ("semantic", "onnxruntime", "learning.embeddings", settings.learning.embeddings),
         ("cluster", "celery", "cluster.broker", settings.cluster),
     )
     for extra, module, key, used in extras:
@@ -110,6 +110,10 @@ def try_online(app: Alertd) -> Iterator[Finding]:
     trials["mail delivery"] = app.sender.probe
     if settings.mail_votes:
         trials["mail_votes"] = partial(_probe_vote_mailbox, settings.mail_votes)
+    sentence_models = SentenceModels(app)
+    for model in {sentence_models.configured(topic.language) for topic in app.roster.topics.values()} - {""}:
+        if settings.learning.embeddings or sentence_models.failure(model):
+            trials["sentence model"] = partial(_probe_sentence_model, app, model)
     if settings.server.public_url:
         trials["public_url"] = partial(_probe_site, settings.server.public_url)
     with ThreadPoolExecutor(PROBES_AT_ONCE) as pool:
@@ -128,6 +132,13 @@ def _finding(subject: str, trial: Callable[[], str]) -> Finding:
 def _probe_vote_mailbox(settings: Remote) -> str:
     probe_folders(settings)
     return "the mailbox opens"
+
+
+def _probe_sentence_model(app: Alertd, model: str) -> str:
+    from alertd.deciding.sentences import Sentences
+
+    Sentences(app).embed(model, ["alertd"])
+    return f"{model} works"
 
 
 def _probe_site(public_url: str) -> str:

@@ -29,6 +29,8 @@ COMMANDS = {
     "items": "records",
     "alerts": "records",
     "vote": "records",
+    "teach": "teaching",
+    "examples": "teaching",
     "preview": "reading",
     "why": "reading",
     "login": "reading",

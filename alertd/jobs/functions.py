@@ -66,6 +66,13 @@ def extract(body: str, content_type: str) -> Json:
     return {"text": article_text(b64decode(body), content_type)}
 
 
+def summarise(body: str, content_type: str) -> Json:
+    """Returns a page's title, its text and the addresses that it says it has."""
+    from alertd.sources.pages.summary import summarise_page
+
+    return dict(zip(("title", "text", "addresses"), summarise_page(b64decode(body), content_type), strict=True))
+
+
 def embed(model: str, texts: list[str]) -> Json:
     """The texts' sentence vectors, one after another, as little-endian 16-bit floats."""
     from alertd.jobs import embedding
@@ -73,7 +80,9 @@ def embed(model: str, texts: list[str]) -> Json:
     return {"vectors": pack_bytes(embedding.embed(model, texts).astype("<f2").tobytes())}
 
 
-JOBS: dict[str, Callable[..., Json]] = {job.__name__: job for job in (fetch, parse, parse_mail, extract, embed)}
+JOBS: dict[str, Callable[..., Json]] = {
+    job.__name__: job for job in (fetch, parse, parse_mail, extract, summarise, embed)
+}
 
 
 def perform(name: str, arguments: Json) -> Json:

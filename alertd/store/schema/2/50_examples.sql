@@ -6,11 +6,12 @@ CREATE TABLE examples (
     taught_at REAL NOT NULL,
     identity TEXT NOT NULL,  -- the same for the same document, so teaching it again replaces it
     url TEXT NOT NULL,
-    guid TEXT NOT NULL,
+    guid TEXT NOT NULL,  -- its other names, such as its DOI, with spaces between them
     title TEXT NOT NULL,
     text TEXT NOT NULL,
     UNIQUE (topic_id, identity)
 );
+CREATE INDEX examples_topic ON examples (topic_id);
 
 -- Why a topic's last fit failed. The row goes when a fit succeeds.
 CREATE TABLE fit_failures (

@@ -1,0 +1,104 @@
+"""Reads the entries of BibTeX and RIS files as items."""
+
+import logging
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+from alertd.domain.item import Item
+from alertd.sources.feeds.prose import guessed_text, guessed_title
+
+Report = Callable[[str], None]
+
+_BIBTEX_ENTRY = re.compile(r"^[ \t]*@[ \t]*[A-Za-z]+[ \t]*[{(][^,=\n]*\s*,\s*[\w-]+\s*=", re.MULTILINE)
+_RIS_START = re.compile(r"^[ \t]*TY[ \t]+-[ \t]*[A-Za-z]+[ \t]*$", re.MULTILINE)
+_RIS_TAG = re.compile(r"^[ \t]*([A-Z][A-Z0-9])[ \t]+-(?:[ \t]+|$)", re.MULTILINE)
+_RIS_END = re.compile(r"^ER  - .*", re.MULTILINE)
+_TEX_SIGNS = re.compile(r"[\\$~]|--|``|''")
+
+# Its own warnings would repeat those that are reported.
+logging.getLogger("bibtexparser").setLevel(logging.ERROR)
+
+
+def bibliography_format(text: str) -> str | None:
+    """Returns "BibTeX" or "RIS" if the text holds an entry of that kind."""
+    return "RIS" if _RIS_START.search(_in_lines(text)) else "BibTeX" if _BIBTEX_ENTRY.search(text) else None
+
+
+def read_bibliography(text: str, report: Report) -> Iterator[Item]:
+    """Yields each entry's title, abstract and keywords, with further links in `guid`. It may have only a link."""
+    entries = _ris_entries if bibliography_format(text) == "RIS" else _bibtex_entries
+    for place, item in entries(_in_lines(text), report):
+        if item.title or item.text or item.url:
+            yield item
+        else:
+            report(f"{place}: it has no title, abstract or address")
+
+
+def _bibtex_entries(text: str, report: Report) -> Iterator[tuple[str, Item]]:
+    import bibtexparser
+    from bibtexparser.model import Entry, ParsingFailedBlock
+
+    for block in bibtexparser.parse_string(text).blocks:
+        place = f"line {(block.start_line or 0) + 1}"
+        # An entry that only repeats a key or a field is whole all the same.
+        entry = block.ignore_error_block if isinstance(block, ParsingFailedBlock) else block
+        if isinstance(entry, Entry):
+            fields = {field.key.lower(): str(field.value) for field in entry.fields}
+            yield place, _bibtex_item(fields if entry is block else {k: v.strip('"') for k, v in fields.items()})
+        elif entry is None:
+            report(f"{place}: this entry cannot be read; look for a missing bracket or quote")
+
+
+def _bibtex_item(fields: Mapping[str, str]) -> Item:
+    def link(name: str) -> str:
+        return re.sub(r"\\url|[\\{}\s]", "", fields.get(name, ""))
+
+    is_arxiv = "arxiv" in f"{fields.get('archiveprefix')} {fields.get('eprinttype')}".lower()
+    preprint = f"https://arxiv.org/abs/{link('eprint')}" if is_arxiv and link("eprint") else ""
+    published = link("howpublished") if link("howpublished").startswith("http") else ""
+    title = ": ".join(filter(None, (fields.get("title") or fields.get("booktitle"), fields.get("subtitle"))))
+    text = "\n".join(_from_tex(fields.get(name, "")) for name in ("abstract", "keywords"))
+    return _item(_from_tex(title), text, [link("url"), published, preprint], link("doi"))
+
+
+def _from_tex(text: str) -> str:
+    if _TEX_SIGNS.search(text):
+        from pylatexenc.latex2text import LatexNodes2Text
+
+        # In a bibliography, a bare % or & is that sign, and no comment or column.
+        with suppress(Exception):  # The library trips over some macros, and raises no error of its own then.
+            text = LatexNodes2Text().latex_to_text(re.sub(r"(?<!\\)([%&])", r"\\\1", text))
+    return " ".join(text.replace("{", "").replace("}", "").split())
+
+
+def _ris_entries(text: str, report: Report) -> Iterator[tuple[str, Item]]:
+    import rispy
+
+    # The library wants exact spacing, and drops an entry that lacks its last line.
+    regular = _RIS_END.sub("", _RIS_TAG.sub(r"\1  - ", text))
+    ended = re.sub(r"^(?=TY  - )", "ER  - \n", regular, flags=re.MULTILINE) + "\nER  - \n"
+    for number, fields in enumerate(rispy.loads(ended), 1):
+        title = _first(fields, "title", "primary_title", "translated_title", "short_title")
+        abstract = _first(fields, "abstract", "notes_abstract")
+        words = f"{abstract}\n{', '.join(fields.get('keywords', ()))}"
+        yield f"entry {number}", _item(title, words, fields.get("urls", []), _first(fields, "doi"))
+
+
+def _first(fields: Mapping[str, Any], *names: str) -> str:
+    return next((str(fields[name]) for name in names if fields.get(name)), "")
+
+
+def _item(title: str, text: str, links: list[str], doi: str) -> Item:
+    number = re.search(r"10\.\d{4,9}/\S+", doi)
+    names = [
+        *(link for link in links if link.startswith("http")),
+        *([f"https://doi.org/{number[0]}"] if number else []),
+    ]
+    return Item(url="".join(names[:1]), title=guessed_title(title), text=guessed_text(text), guid=" ".join(names[1:]))
+
+
+def _in_lines(text: str) -> str:
+    """Files that were joined into one have a byte order mark at each seam."""
+    return text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
