@@ -45,12 +45,12 @@ def preview(
     db: Database, user: User, query: str, language: str, topic: Topic | None = None, limit: int = SAMPLE
 ) -> Preview:
     """With a `topic`, the query is an edit of that topic's own. Raises QueryError."""
-    rule = Rule(query, language)
+    rule = user.rule(query, language)
     found = search(db, user, query, language, source_ids=topic.sources if topic else None, limit=max(limit, SAMPLE))
     rate = per_day(found, time.time())
     if topic is None or not topic.query or (topic.query.split(), topic.language) == (query.split(), language):
         return Preview(rule, found, rate)
-    old = Rule(topic.query, topic.language)
+    old = topic.rule
     liked = [vote.stored for vote in reversed(votes.of_topic(db, topic.id, user.id, VOTES_CHECKED)) if vote.relevant]
     was, now = _matching(old, liked), _matching(rule, liked)
     added = _change(db, topic, rule, old, [one for one in liked if one.id in now - was])
@@ -80,7 +80,7 @@ def _change(db: Database, topic: Topic, within: Rule, without: Rule, liked: list
     if within.language == without.language:
         # As one query, the index can skip what both match. Two very long ones do not fit into one.
         with suppress(QueryError):
-            parse(both := f"({within.query}) -({without.query})")
+            parse(both := f"({within.query}) -({without.query})", topic.user.lists)
             query = both
     found = search(db, topic.user, query, within.language, source_ids=topic.sources, limit=CHANGES)
     left_out = _matching(without, found.items) | {one.id for one in liked}
@@ -88,7 +88,7 @@ def _change(db: Database, topic: Topic, within: Rule, without: Rule, liked: list
 
 
 def _matching(rule: Rule, stored: Sequence[StoredItem]) -> set[int]:
-    matches = Matcher([rule.query], rule.language).match([one.item for one in stored])
+    matches = Matcher([rule], rule.language).match([one.item for one in stored])
     return {one.id for one, matched in zip(stored, matches, strict=True) if matched}
 
 

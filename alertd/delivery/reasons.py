@@ -3,19 +3,15 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
 
 from alertd.base.wording import shorten
 from alertd.domain.decision import Assessment
 from alertd.domain.item import Item
-from alertd.query.rule import Rule
 from alertd.workspace.roster import Topic
 
 MOST_WORDS = 4
 _LONGEST_WORD = 40
 _FOLDERS = re.compile(r"(?<![^\s(])/[^:]*/")
-
-rule_for = lru_cache(1000)(Rule)
 
 
 def reason(topic: Topic, item: Item, assessment: Assessment) -> str:
@@ -23,7 +19,7 @@ def reason(topic: Topic, item: Item, assessment: Assessment) -> str:
     if assessment.basis == "spam":
         return "looks like spam"
     if assessment.basis == "always":
-        terms = rule_for(topic.always, topic.language).matched_terms(item) if topic.always else []
+        terms = topic.always_rule.matched_terms(item)
         return _with_words("always sent", ": ", terms)
     if assessment.verdict == "hold":
         return _with_words("held back by your votes", ": ", assessment.words)

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from alertd.base.wording import shorten
 from alertd.delivery.digest.passages import excerpt
-from alertd.delivery.reasons import reason, rule_for
+from alertd.delivery.reasons import reason
 from alertd.domain.decision import Assessment
 from alertd.domain.item import StoredItem
 from alertd.query.highlight import Pieces, highlight
@@ -49,6 +49,6 @@ def marked_card(stored: StoredItem, rule: Rule, vote: bool | None = None, words:
 
 def topic_card(topic: Topic, stored: StoredItem, assessment: Assessment | None, vote: bool | None) -> Card:
     words = assessment.words if assessment and assessment.verdict != "hold" else ()
-    card = marked_card(stored, rule_for(topic.query, topic.language), vote, words)
+    card = marked_card(stored, topic.rule, vote, words)
     opening = replace(stored.item, text=stored.item.text[:SEARCHED_CHARS])
     return replace(card, reason=reason(topic, opening, assessment)) if assessment else card

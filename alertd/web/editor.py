@@ -62,7 +62,7 @@ def _save(topic: Topic | None, form: TopicForm) -> ResponseReturnValue:
     _require_editable(topic)
     try:
         for query in (form.query, *filter(None, [form.always])):
-            parse(query)
+            parse(query, me().lists)
         if topic:
             own_config.change_topic(app(), topic, form.changes(), form.name)
         saved = topic or _create(form)

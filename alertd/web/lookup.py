@@ -10,7 +10,6 @@ from alertd.app.find_items import find_items
 from alertd.app.own_config import is_editable
 from alertd.base.errors import QueryError
 from alertd.domain.item import StoredItem
-from alertd.query.rule import Rule
 from alertd.web.cards import Card, marked_card, plain_card
 from alertd.web.context import app, me, my_subscription, number, page
 from alertd.web.voting import posted_ballot, vote_in_place
@@ -38,7 +37,7 @@ def search() -> ResponseReturnValue:
     if not query:
         return page("search", query="")
     try:
-        rule = Rule(query, user.language)
+        rule = user.rule(query, user.language)
     except QueryError as error:
         return page("search", query=query, error=error), 400
     before = number(request.args.get("before"))

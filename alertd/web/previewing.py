@@ -33,7 +33,7 @@ def preview_values(topic: Topic | None, form: TopicForm) -> dict[str, Any]:
     try:
         result = preview(app().db, me(), form.query, form.language or me().language, topic)
         if form.always:
-            parse(form.always)
+            parse(form.always, me().lists)
     except QueryError as error:
         return {"error": error}
     return {"preview": result, "groups": _groups(topic, form, result)}
@@ -43,7 +43,7 @@ def _groups(topic: Topic | None, form: TopicForm, result: Preview) -> list[Group
     groups = []
     if topic and result.added and result.dropped:
         for kind, change, rule in (
-            ("dropped", result.dropped, Rule(topic.query, topic.language)),
+            ("dropped", result.dropped, topic.rule),
             ("added", result.added, result.rule),
         ):
             groups.append(Group(kind, _cards(topic, form, change.items[:CHANGES_SHOWN], rule), change))

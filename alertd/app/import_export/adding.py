@@ -112,7 +112,7 @@ class _Planner:
 
         if operators := list(unhonoured_operators(entry.query, self._known_sources)):
             raise UsageError(f"alertd cannot honour {'; '.join(operators)} in: {shorten(entry.query, 200)}")
-        parse(entry.query)
+        parse(entry.query, self._user.lists if self._user else None)
         if self._is_new(self._queries, " ".join(entry.query.split())):
             own = {key: value for key, value in entry.settings.items() if value != getattr(self._user, key)}
             words = re.sub(r"(?<!\S)-(\"[^\"]*\"|\S+)|\b(OR|AND|NOT|NEAR/\d+)\b|\w+:", " ", entry.query)
