@@ -65,7 +65,7 @@ class Gatherer:
         # The same scattered choice for every topic, so that their backgrounds share their vectors.
         others = np.sort(others[np.argsort(others * 2654435761 % 2**32)[:MOST_BACKGROUND]])
         unvoted = self._stored_vectors(encoding, [*np.setdiff1d(hit_ids, voted_ids).tolist(), *others.tolist()])
-        rule = Rule(topic.query, topic.language)
+        rule = topic.rule
         examples = Examples.of(
             [*self._voted_vectors(encoding, cast), *unvoted.values()],
             [vote.relevant for vote in cast],
@@ -95,10 +95,10 @@ class Gatherer:
 
     def _voted_hits(self, rule: Rule, cast: Sequence[Vote]) -> list[bool]:
         """By today's query, which may not be the one that the votes were cast under."""
-        keys = [(rule.query, rule.language, _version(vote)) for vote in cast]
+        keys = [(rule.version, rule.language, _version(vote)) for vote in cast]
         new = {key: vote.stored.item for key, vote in zip(keys, cast, strict=True) if key not in self._vote_hits}
         if len(new) > _WORTH_A_MATCHER:
-            hits = map(bool, Matcher([rule.query], rule.language).match(new.values()))
+            hits = map(bool, Matcher([rule], rule.language).match(new.values()))
         else:
             hits = map(rule.matches, new.values())
         self._vote_hits.update(zip(new, hits, strict=True))

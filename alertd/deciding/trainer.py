@@ -119,7 +119,7 @@ class Trainer:
         encoding = self._encoding(topic, stored.embeddings, stored.lsa_id)
         if encoding.lsa_id != stored.lsa_id:
             return None
-        return Fitted(stored, encoding, Rule(topic.query, topic.language))
+        return Fitted(stored, encoding, topic.rule)
 
     def _encoding(self, topic: Topic, embeddings: str, lsa_id: int | None) -> Encoding:
         lsa = self._lsas.get(lsa_id) if lsa_id else None
@@ -134,7 +134,7 @@ class Trainer:
         stored = StoredModel(
             model, origin, _settings(topic), revision, encoding.lsa_id, encoding.embeddings, gathered.hit_ids
         )
-        return Fitted(stored, encoding, Rule(topic.query, topic.language))
+        return Fitted(stored, encoding, topic.rule)
 
     def _gather(
         self, topic: Topic, cast: list[Vote], earlier: StoredModel | None
@@ -181,7 +181,7 @@ def fit_topic(topic: Topic, examples: Examples) -> Model:
 
 def _settings(topic: Topic) -> str:
     sources = None if topic.sources is None else sorted(topic.sources)
-    return json.dumps([RECIPE, topic.query, topic.language, topic.classifier, sources])
+    return json.dumps([RECIPE, topic.rule.version, topic.language, topic.classifier, sources])
 
 
 def _suits(stored: StoredModel, topic: Topic) -> bool:
