@@ -16,7 +16,7 @@ class Forgetting:
 
 
 def plan_forgetting(workspace: Workspace, path: str) -> Forgetting:
-    """What is stored under USER or USER/TOPIC, whether or not it is still in the config."""
+    """Finds what is stored under USER or USER/TOPIC, whether or not it is still in the config."""
     user, slash, topic = path.partition("/")
     user_ids = erasure.users_named(workspace.db, user)
     topic_ids = erasure.topics_of(workspace.db, user_ids, topic if slash else None)
@@ -26,6 +26,10 @@ def plan_forgetting(workspace: Workspace, path: str) -> Forgetting:
 
 
 def forget(workspace: Workspace, plan: Forgetting) -> None:
+    """Erases the bulk in short steps, so that no other writer waits for long, and the names last."""
+    for step in erasure.bulk_steps(workspace.db, plan.user_ids, plan.topic_ids):
+        with workspace.lock("intake").for_one_step():
+            step()
     with workspace.lock("intake"):
         erasure.erase(workspace.db, plan.user_ids, plan.topic_ids)
     if plan.user_ids:

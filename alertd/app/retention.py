@@ -55,7 +55,7 @@ def prune(workspace: Workspace, now: float) -> int:
     position: tuple[float, int] | None = (float("-inf"), 0)
     while position and not workspace.stopping.is_set():
         # An edit that is being taken in must not lose its item halfway.
-        with workspace.lock("intake"):
+        with workspace.lock("intake").for_one_step():
             deleted, position = erasure.prune_items(workspace.db, before, position, PRUNE_BATCH)
         total += deleted
     digests.prune(workspace.db, before)

@@ -65,6 +65,13 @@ class FileLock:
         return 0
 
     @contextmanager
+    def for_one_step(self) -> Iterator[None]:
+        """Holds it for one step of a long job, and then pauses so that whoever has been waiting gets it first."""
+        with self:
+            yield
+        time.sleep(0.002)
+
+    @contextmanager
     def after(self, gate: "FileLock") -> Iterator[None]:
         """Wait for this lock while holding `gate`, so that its holder cannot take it straight back."""
         with gate:

@@ -1,11 +1,16 @@
-"""Deleting: old items, and all that is stored about a user or a topic."""
+"""Deletes old items, and all that is stored about a user or a topic."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 from alertd.store import names
 from alertd.store.database import Database, as_list
 
 _LISTED = "IN (SELECT value FROM json_each(?))"
+_UNVOTED = "NOT EXISTS (SELECT 1 FROM votes WHERE item_id = items.id)"
+_THEIRS_ALONE = f"source_id IN (SELECT source_id FROM source_readers GROUP BY source_id HAVING min(user_id {_LISTED}))"
+_ROWS_A_STEP, _ITEMS_A_STEP = 2000, 200
 
 
 def prune_items(
@@ -18,8 +23,7 @@ def prune_items(
         return 0, None
     with db.write():
         cursor = db.execute(
-            f"""DELETE FROM items WHERE id {_LISTED}
-            AND NOT EXISTS (SELECT 1 FROM votes WHERE item_id = items.id)
+            f"""DELETE FROM items WHERE id {_LISTED} AND {_UNVOTED}
             AND NOT EXISTS (
                 SELECT 1 FROM matches m JOIN subscriptions s ON s.id = m.subscription_id
                 WHERE item_id = items.id AND verdict = 'alert' AND shown = 0 AND state IN ('running', 'paused')
@@ -53,16 +57,33 @@ def count_votes(db: Database, topic_ids: Sequence[int]) -> int:
     return int(db.value(f"SELECT count(*) FROM votes WHERE topic_id {_LISTED}", [as_list(topic_ids)]))
 
 
+def bulk_steps(db: Database, user_ids: Sequence[int], topic_ids: Sequence[int]) -> Iterator[Callable[[], None]]:
+    """Yields short transactions that delete nearly all that `erase` would, so that little is left for it."""
+    # A digest that is still in the outbox keeps its rows, by which `erase` finds and withdraws it.
+    unqueued = "AND NOT EXISTS (SELECT 1 FROM outbox WHERE digest_id = digest_items.digest_id)"
+    for table, key, condition in (("decisions", "topic_id", ""), ("digest_items", "subscription_id", unqueued)):
+        for topic_id in topic_ids:
+            ids = db.value(f"SELECT json_group_array(item_id) FROM {table} WHERE {key} = ?", [topic_id])
+            sql = f"DELETE FROM {table} WHERE {key} = {topic_id:d} AND item_id {_LISTED} {condition}"
+            yield from _steps(db, sql, ids, _ROWS_A_STEP)
+    ids = db.value(f"SELECT json_group_array(id) FROM items WHERE {_THEIRS_ALONE}", [as_list(user_ids)])
+    yield from _steps(db, f"DELETE FROM items WHERE id {_LISTED} AND {_UNVOTED}", ids, _ITEMS_A_STEP)
+
+
+def _steps(db: Database, sql: str, listed_ids: str, size: int) -> Iterator[Callable[[], None]]:
+    def step(ids: list[int]) -> None:
+        with db.write():
+            db.execute(sql, [as_list(ids)])
+
+    ids = sorted(json.loads(listed_ids))
+    return (partial(step, ids[start : start + size]) for start in range(0, len(ids), size))
+
+
 def erase(db: Database, user_ids: Sequence[int], topic_ids: Sequence[int]) -> None:
-    """With a user go the items of sources that nobody else may see. Seen keys stay, so those do not return."""
+    """Deletes users and topics, and the items that only those users may see. Seen keys stay, so none returns."""
     users = as_list(user_ids)
     with db.write():
         db.execute(f"DELETE FROM topics WHERE id {_LISTED}", [as_list(topic_ids)])
-        db.execute(
-            f"""DELETE FROM items WHERE source_id IN (
-                SELECT source_id FROM source_readers GROUP BY source_id HAVING min(user_id {_LISTED})
-            ) AND NOT EXISTS (SELECT 1 FROM votes WHERE item_id = items.id)""",
-            [users],
-        )
+        db.execute(f"DELETE FROM items WHERE {_THEIRS_ALONE} AND {_UNVOTED}", [users])
         db.execute(f"DELETE FROM users WHERE id {_LISTED}", [users])
         names.outdate_rosters(db)

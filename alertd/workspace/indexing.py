@@ -62,7 +62,8 @@ def shrink_index(workspace: Workspace, thoroughly: bool = False) -> None:
         merging = index.merge_some(db, starting=False)
     position: int | None = 0
     while position is not None and not workspace.stopping.is_set():
-        with workspace.lock("intake"):  # a batch on its way in counts on the words that it has seen here
+        # A batch on its way in counts on the words that it has seen here.
+        with workspace.lock("intake").for_one_step():
             position = vocabulary.drop_unused(db, position, WORDS_AT_ONCE)
     if position is None:
         index.reduce_waste(db, waste)

@@ -4,9 +4,10 @@ import sqlite3
 import stat
 import threading
 import time
-from contextlib import closing
+from contextlib import closing, contextmanager
 
 from alertd import Item
+from alertd.app.forget import forget, plan_forgetting
 from alertd.app.retention import prune
 from alertd.store import items
 
@@ -133,3 +134,21 @@ def test_forgetting_a_user_who_has_left_leaves_none_of_their_words(open_app, cli
 def test_an_argument_that_is_not_text_gets_a_message(open_app, cli):
     open_app(CONFIG)
     assert "not UTF-8" in cli("forget", "an\udcff", status=2).stderr
+
+
+def test_forgetting_a_large_store_lets_other_writers_in_between_its_steps(open_app, monkeypatch):
+    app = open_app(CONFIG)
+    app.ingest(batch(*(f"gold {number}" for number in range(2500))), source="private")
+    real, changes = app.db.write, []
+
+    @contextmanager
+    def counting():
+        with real():
+            before = items.count(app.db)
+            yield
+            changes.append(before - items.count(app.db))
+
+    monkeypatch.setattr(app.db, "write", counting)
+    forget(app, plan_forgetting(app, "ana"))
+    assert (items.count(app.db), app.db.value("SELECT count(*) FROM decisions")) == (0, 0)
+    assert max(changes) <= 250
