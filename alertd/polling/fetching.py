@@ -27,6 +27,10 @@ class Document:
     def body(self) -> bytes:
         return b64decode(self.packed)
 
+    def as_arguments(self) -> Json:
+        """Returns the document as the jobs that parse take it."""
+        return {"body": self.packed, "url": self.url, "content_type": self.content_type}
+
 
 def fetch(
     workspace: Workspace,

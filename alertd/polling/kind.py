@@ -58,8 +58,9 @@ class Visit:
     def parse(self, document: Document, type: str = "feed", select: Mapping[str, str] | None = None) -> Reading:
         """Reads a feed, page or JSON document in a process of its own. The caller fills in the cursor."""
         self.end_turn(True)  # The next request need not wait for the parser.
-        arguments = {"body": document.packed, "url": document.url, "content_type": document.content_type}
-        parsed = self.workspace.jobs.run("parse", arguments | {"type": type, "select": dict(select or {})})
+        parsed = self.workspace.jobs.run(
+            "parse", document.as_arguments() | {"type": type, "select": dict(select or {})}
+        )
         return Reading(unpack_entries(parsed), title=parsed["title"], fresh_for=parsed["ttl"], flaw=parsed["flaw"])
 
     def knows(self, keys: Iterable[str]) -> set[str]:

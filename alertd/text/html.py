@@ -4,6 +4,8 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from alertd.text.attributes import trimmed_html
+
 MAX_TAGS = 30_000
 MAX_UNCLOSED = 300  # formatting tags, which the parser copies into every later paragraph
 
@@ -41,7 +43,7 @@ def parse_html(html: str) -> LexborHTMLParser:
 
 def parse_page(html: str) -> LexborHTMLParser:
     """Parses HTML with its whole structure, however deep. Call it only where a job's time is limited."""
-    return LexborHTMLParser(html)
+    return LexborHTMLParser(trimmed_html(html))
 
 
 def visible_text(html: str) -> str:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from alertd.base.errors import SourceError
 from alertd.sources.feeds.feed import MAX_ENTRIES, TOO_MANY_ENTRIES
 from alertd.sources.feeds.prose import INLINE_TAGS
+from alertd.text.attributes import trimmed_xml
 
 MAX_EXPANSION = 1 << 20  # characters that a feed's own entities may add, in all
 MAX_ELEMENTS = 2_000_000
@@ -45,7 +46,7 @@ def with_whole_emoji(body: bytes) -> bytes:
 
 def repair(text: str) -> Repaired:
     root, start, entities = _prolog(text := _CONTROLS.sub(_blank, text))
-    text = text[start:]
+    text = trimmed_xml(text[start:])
     if text.count("<") > MAX_ENTRIES:
         _check_size(text)
     text, cut_off = _whole_entries(text, root)

@@ -13,7 +13,7 @@ from alertd.sources.feeds.prose import opening_words
 from alertd.sources.links import page_link
 from alertd.text.html import text_of
 
-_HEADINGS = "h1, h2, h3, h4, h5, h6"
+HEADINGS = "h1, h2, h3, h4, h5, h6"
 _NEEDED = ("id", "title", "link", "text")  # If one of these selectors finds nothing at all, the page has changed.
 
 
@@ -46,12 +46,12 @@ class _Reader:
         link = links[0][0] if links else ""
         text = "\n".join(filter(None, map(text_of, self._find(node, "text") or [node])))
         # A picture often comes first, with the same link as the headline.
-        labels = (_line(anchor.css_first(_HEADINGS) or anchor) for target, anchor in links if target == link)
+        labels = (_line(anchor.css_first(HEADINGS) or anchor) for target, anchor in links if target == link)
         return Item(
             url=link,
             title=_line(title)
             or next(filter(None, labels), "")
-            or _line(node.css_first(_HEADINGS))
+            or _line(node.css_first(HEADINGS))
             or opening_words(text),
             text=text,
             author=", ".join(self._lines(node, "author")),
