@@ -11,10 +11,11 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from alertd.base.addresses import is_loopback
-from alertd.base.errors import ConfigError, QueryError
+from alertd.base.errors import ConfigError, QueryError, UsageError
 from alertd.config import files
 from alertd.config.files import ConfigFile, Key, Stamp
 from alertd.config.model import Settings, SourceSettings, TopicSettings, UserSettings
+from alertd.config.searches import translation_for, usable_service
 from alertd.config.sharing import Sharing, TopicName
 from alertd.config.values import EVERYONE, Audience, did_you_mean
 from alertd.config.watchlists import LoadedList, load_list
@@ -115,6 +116,15 @@ class Config:
                         parse(query, self.lists_of(user))
                     except QueryError as error:
                         raise self.error(("users", user, "topics", name, key), error) from error
+            for service_name in topic.search:
+                service = self.settings.service(service_name)
+                if f"{service_name} {service.syntax} {topic.query}" not in trusted or may_name_a_list(topic.query):
+                    from alertd.query.grammar import parse
+
+                    try:
+                        translation_for(service_name, service, parse(topic.query, self.lists_of(user)))
+                    except UsageError as error:
+                        raise self.error(("users", user, "topics", name, "search"), error) from None
 
 
 def may_name_a_list(query: str) -> bool:
@@ -195,13 +205,17 @@ def _check_whole(config: Config) -> None:
         if source.kind == "mailbox" and source.users is None and len(settings.users) > 1:
             raise config.error(("sources", name, "users"), 'say who may see this mailbox, as users = ["name"]')
         check_audience(config, ("sources", name, "users"), source.users)
+    for name, service in settings.services.items():
+        check_audience(config, ("services", name, "users"), service.users)
     _check_former_names(config, ("sources",), settings.sources)
     _check_former_names(config, ("users",), settings.users)
     for name, user in settings.users.items():
         _check_former_names(config, ("users", name, "topics"), user.topics)
     for user_name, name, topic in config.topics():
-        if topic.sources is not None:
+        if topic.sources is not None and (topic.sources or not topic.search):
             _check_topic_sources(config, user_name, name, topic.sources)
+        if topic.search:
+            _check_topic_services(config, user_name, name, topic)
 
 
 def check_audience(config: Config, key: Key, audience: Audience | None) -> None:
@@ -213,6 +227,16 @@ def check_audience(config: Config, key: Key, audience: Audience | None) -> None:
     for name in audience or ():
         if name not in users:
             raise config.error(key, f"there is no user {name!r}{did_you_mean(name, users)}")
+
+
+def _check_topic_services(config: Config, user: str, name: str, topic: TopicSettings) -> None:
+    try:
+        if not topic.query:
+            raise UsageError("a topic without a query has nothing to ask a service")
+        for service in topic.search:
+            usable_service(config.settings, user, service)
+    except UsageError as error:
+        raise config.error(("users", user, "topics", name, "search"), error) from None
 
 
 def _check_topic_sources(config: Config, user: str, topic: str, names: tuple[str, ...]) -> None:

@@ -1,13 +1,14 @@
 """The shape of the config, with its defaults."""
 
 from datetime import timedelta
+from functools import cache
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
-from alertd.config import values
-from alertd.config.selectors import parse_select
+from alertd.config import services, values
+from alertd.config.selectors import JmesPath, parse_select
 from alertd.config.values import ConfigPath, Duration, Name, OneOrMany, SecretValue
 
 Security = Literal["starttls", "tls", "none"]
@@ -155,6 +156,103 @@ class SourceSettings(DocumentSettings):
         return self
 
 
+class OwnSourceSettings(Section):
+    """Describes a source that a reader has added. It has no key for a file, a secret or a header."""
+
+    url: str
+    type: Literal["feed", "page"] | None = None
+    select: dict[str, str] = {}
+
+    @field_validator("url")
+    @classmethod
+    def _on_the_web(cls, url: str) -> str:
+        parts = values.split_url(url)
+        if parts.scheme not in ("http", "https") or "@" in parts.netloc:
+            raise ValueError("expected an http:// or https:// address without a login")
+        return url
+
+    @model_validator(mode="after")
+    def _is_a_source(self) -> Self:
+        self.as_source("")
+        return self
+
+    def as_source(self, owner: str, was: str | None = None) -> SourceSettings:
+        keys = self.model_dump(exclude_defaults=True) | {"users": [owner], "public_only": True}
+        return SourceSettings.model_validate(keys).model_copy(update={"was": was})
+
+
+class Paging(Section):
+    param: str | None = None  # Without it, there is one page.
+    first: int | str = 1
+    by: Literal["page", "result"] = "page"
+    next: JmesPath | None = None
+    total: JmesPath | None = None
+    size: int | None = Field(None, ge=1)
+    most: int = Field(5, ge=1, le=100)
+    until: Literal["known", "end"] = "known"
+
+    @model_validator(mode="after")
+    def _can_go_on(self) -> Self:
+        if isinstance(self.first, str) and not self.next:
+            raise ValueError("first must be a number, unless next says where the reply has the next page's cursor")
+        return self
+
+
+class ServiceSettings(SourceSettings):
+    label: str = Field(min_length=1)
+    terms: str = ""
+    syntax: services.SyntaxName = "plain"
+    query: services.Template = "{query}"
+    params: dict[str, services.Template] = {}
+    languages: dict[values.Language, dict[str, services.Template]] = {}
+    key: SecretValue | None = None
+    overlap: Duration = timedelta(days=1)
+    paging: Paging = Field({}, validate_default=True)
+    pace: Duration | None = None
+    daily_limit: int | None = Field(None, ge=1)
+    error: JmesPath | None = None
+    incomplete: JmesPath | None = None
+    warning: JmesPath | None = None
+    hints: dict[str, str] = {}  # by HTTP status
+
+    @property
+    def kind(self) -> str:
+        return "search"
+
+    @property
+    def signals(self) -> dict[str, str]:
+        """Gives the expressions that read what a reply says about itself."""
+        given = {"error": self.error, "incomplete": self.incomplete, "warning": self.warning}
+        return {
+            name: one for name, one in (given | {"total": self.paging.total, "next": self.paging.next}).items() if one
+        }
+
+    @property
+    def has_credentials(self) -> bool:
+        secrets = self.headers or self.key or self.token or self.password
+        return bool(secrets) or services.holds_secret(self.url or "", self.params)
+
+    def uses(self, placeholder: str) -> bool:
+        templates = [self.url or "", *self.params.values(), *([] if placeholder == "query" else [self.query])]
+        return any(f"{{{placeholder}}}" in template for template in templates)
+
+    @model_validator(mode="after")
+    def _takes_a_query(self) -> Self:
+        address = urlsplit(services.check_placeholders(self.url or ""))
+        if address.scheme not in ("http", "https") or "{" in address.netloc or not self.uses("query"):
+            raise ValueError('url must be an address with {query} after the host, as in "https://HOST/rss?q={query}"')
+        if "{query}" not in self.query:
+            raise ValueError("query must hold {query}")
+        if self.key and not self.uses("key"):
+            raise ValueError("this service has no {key} in its url or params; send a key in `headers` instead")
+        return self
+
+
+@cache
+def _shipped_service(name: str) -> ServiceSettings:
+    return ServiceSettings.model_validate(services.shipped_tables()[name])
+
+
 class MailVoteSettings(Remote):
     address: values.Address
     every: Duration = timedelta(minutes=5)
@@ -207,6 +305,7 @@ class TopicSettings(Section):
     mode: Literal["learn", "exact"] = "learn"
     always: str | None = None
     sources: Names | None = None
+    search: Annotated[Names, AfterValidator(lambda names: tuple(dict.fromkeys(names)))] = ()
     group: str | None = None
     classifier: values.ClassifierSpec = "auto"
     paused: bool = False
@@ -240,6 +339,7 @@ class UserSettings(Section):
     digest: values.ScheduleText = "daily 08:00"
     channels: Channels = ()
     was: Name | None = None
+    sources: dict[Name, OwnSourceSettings] = {}
     lists: dict[Name, ListSettings] = {}
     topics: dict[Name, TopicSettings] = {}
 
@@ -256,4 +356,33 @@ class Settings(Section):
     cluster: ClusterSettings | None = None
     sources: dict[Name, SourceSettings] = {}
     lists: dict[Name, ListSettings] = {}
+    services: dict[Name, ServiceSettings] = {}
     users: dict[Name, UserSettings] = {}
+
+    @field_validator("services", mode="before")
+    @classmethod
+    def _change_shipped_services(cls, tables: Any) -> Any:
+        return {n: services.with_shipped_keys(n, one) for n, one in tables.items()} if type(tables) is dict else tables
+
+    @model_validator(mode="after")
+    def _include_own_sources(self) -> Self:
+        """Lists readers' own sources as USER/NAME, which no other source can be named."""
+        for owner, user in self.users.items():
+            for name, own in user.sources.items():
+                self.sources[f"{owner}/{name}"] = own.as_source(owner, user.was and f"{user.was}/{name}")
+        return self
+
+    @property
+    def service_names(self) -> list[str]:
+        shipped = [name for name, table in services.shipped_tables().items() if "url" in table]
+        return list(dict.fromkeys([*shipped, *self.services]))
+
+    def service(self, name: str) -> ServiceSettings:
+        return self.services.get(name) or _shipped_service(name)
+
+    def may_search(self, user: str, name: str) -> bool:
+        """A service with credentials is open only to its `users`, or to the config's only user."""
+        service = self.service(name)
+        if service.users is None:
+            return not service.has_credentials or len(self.users) == 1
+        return service.users == values.EVERYONE or user in service.users

@@ -37,7 +37,7 @@ def _jmespath(selector: str) -> str:
 
 def _check_calls(node: Any) -> None:
     """Refuses a wrong call of a function, which JMESPath itself notices only when data reaches it."""
-    from jmespath.functions import Functions
+    from alertd.config.json_functions import Functions
 
     if node["type"] == "function_expression":
         name, given = node["value"], len(node["children"])
@@ -55,6 +55,9 @@ def _bounded(selector: str) -> str:
     if not selector.strip() or len(selector) > MAX_SELECTOR:
         raise ValueError(f"a selector has 1 to {MAX_SELECTOR:,} characters")
     return selector
+
+
+JmesPath = Annotated[str, AfterValidator(_jmespath)]
 
 
 class Select(BaseModel, Generic[S]):
@@ -81,7 +84,7 @@ class PageSelect(Select[Annotated[str, AfterValidator(_css)]]):
     pass
 
 
-class JsonSelect(Select[Annotated[str, AfterValidator(_jmespath)]]):
+class JsonSelect(Select[JmesPath]):
     @model_validator(mode="after")
     def _identifies(self) -> Self:
         if not (self.id or self.link):

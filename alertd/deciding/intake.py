@@ -135,7 +135,11 @@ class Intake:
         edits = {id: _tidy(item, arrival.source) for arrival in arrivals for id, item in arrival.edited.items()}
         stored = items.by_ids(self._workspace.db, edits).values()
         before = [old for old in stored if replace(edits[old.id], published=old.item.published) != old.item]
-        return before, [replace(old, item=edits[old.id], backlog=False) for old in before]
+        first = {id for arrival in arrivals if arrival.first_poll and arrival.source.search for id in arrival.edited}
+        cutoff = time.time() - BACKLOG_AGE.total_seconds()
+        # A result that an edited query finds again is no news if it is old.
+        old_news = {old.id for old in before if old.id in first and _dated(edits[old.id], old.seen_at) < cutoff}
+        return before, [replace(old, item=edits[old.id], backlog=old.id in old_news) for old in before]
 
     def _decide(
         self, roster: Roster, batch: Batch, before: list[StoredItem]
@@ -144,13 +148,16 @@ class Intake:
             return [], []
         rulings, save_models = self.decider.decide(roster, batch)
         if before:
-            rulings = self._without_old_news(roster, rulings, before)
+            rulings = self._without_old_news(roster, rulings, before, batch)
         return _holding_spam(rulings, batch.stored), [save_models, self._indexer.prepare(batch)]
 
-    def _without_old_news(self, roster: Roster, rulings: list[Ruling], before: list[StoredItem]) -> list[Ruling]:
-        """An edit is news only to a topic whose rule the item has just come to match."""
-        edited = {old.id for old in before}
-        settled = self.decider.rule_hits(roster, Batch(before)) | decisions.decided(self._workspace.db, edited)
+    def _without_old_news(
+        self, roster: Roster, rulings: list[Ruling], before: list[StoredItem], batch: Batch
+    ) -> list[Ruling]:
+        """An edit is news only to a topic whose rule the item has just come to match, or whose new query found it."""
+        edited, found_for = {old.id for old in before}, {one.id: one.item.found_for for one in batch.stored}
+        known = [old for old in before if old.item.found_for == found_for[old.id]]
+        settled = self.decider.rule_hits(roster, Batch(known)) | decisions.decided(self._workspace.db, edited)
         return [
             ruling
             for ruling in rulings
@@ -168,6 +175,10 @@ def _number(arrival: Arrival, next_id: Callable[[], int], now: float) -> list[St
     return stored
 
 
+def _dated(item: Item, seen_at: float) -> float:
+    return item.published.timestamp() if item.published else seen_at
+
+
 def _tidy(item: Item, source: Source) -> Item:
     if len(item.text) > MAX_TEXT:
         log.warning("%s: only the first %d characters of a longer item are kept", source.name, MAX_TEXT)
@@ -180,8 +191,11 @@ def _tidy(item: Item, source: Source) -> Item:
         tags=tuple(filter(None, map(_line, item.tags))),
         published=published.replace(tzinfo=UTC) if published and not published.tzinfo else published,
         language=_line(source.settings.language or item.language).lower(),
-        source=source.name,
+        source=source.item_source,
         guid=_storable(item.guid),
+        publisher=_line(item.publisher),
+        found_for=_line(item.found_for),
+        found_by=_line(item.found_by),
     )
 
 

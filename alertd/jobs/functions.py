@@ -51,6 +51,15 @@ def parse(body: str, url: str, content_type: str, type: str = "feed", select: Js
     return {"title": feed.title, "entries": entries, "ttl": feed.ttl, "flaw": feed.flaw}
 
 
+def parse_reply(body: str, url: str, content_type: str, type: str, select: Json, signals: Json) -> Json:
+    """Returns a search service's results, and what its reply says about itself."""
+    from alertd.sources.services.replies import read_reply
+
+    feed, total, following, warning = read_reply(b64decode(body), url, content_type, type, select, signals)
+    entries = [(_pack_item(item), marks) for item, marks in zip(feed.items, feed.marks, strict=True)]
+    return {"entries": entries, "flaw": feed.flaw, "total": total, "next": following, "warning": warning}
+
+
 def parse_mail(mails: list[str], split: bool) -> Json:
     """Returns the items of each mail."""
     from alertd.sources.mail.message import read_mail
@@ -81,7 +90,7 @@ def embed(model: str, texts: list[str]) -> Json:
 
 
 JOBS: dict[str, Callable[..., Json]] = {
-    job.__name__: job for job in (fetch, parse, parse_mail, extract, summarise, embed)
+    job.__name__: job for job in (fetch, parse, parse_reply, parse_mail, extract, summarise, embed)
 }
 
 

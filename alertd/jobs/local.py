@@ -12,7 +12,8 @@ from alertd.base.errors import SourceError
 from alertd.jobs.functions import Json, perform, result_of
 
 MAX_PROCESSES = 4
-_POOLED = ("parse", "parse_mail", "extract", "summarise")  # the others wait for the network or release the GIL
+# The other jobs wait for the network or release the GIL.
+_POOLED = ("parse", "parse_reply", "parse_mail", "extract", "summarise")
 _RETIRING_BYTES = 4 << 20  # a process keeps the memory that a large job took, so it is replaced
 
 

@@ -62,7 +62,7 @@ def _match(row: sqlite3.Row) -> Match:
 def waiting(db: Database, subscription_ids: Iterable[int], limit: int) -> list[Match]:
     """Reads what waits: alerts first, then asks, then holds. Texts are cut to their opening."""
     sql = f"""SELECT items.id, source_id, seen_at, published, backlog, spam, language, url, guid, author, tags,
-        items.title, substr(items.text, 1, {OPENING_CHARS}) AS text, d.*, v.relevant,
+        publisher, found_for, found_by, items.title, substr(items.text, 1, {OPENING_CHARS}) AS text, d.*, v.relevant,
         edited_at >= decided_at AND (decided_at > seen_at OR edited_at = seen_at) AS edited,
         (SELECT name FROM sources WHERE sources.id = source_id) AS source
     FROM (SELECT * FROM ({WAITING}) ORDER BY verdict, item_id LIMIT :limit) d CROSS JOIN items ON items.id = d.item_id

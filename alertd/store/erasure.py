@@ -80,9 +80,15 @@ def _steps(db: Database, sql: str, listed_ids: str, size: int) -> Iterator[Calla
 
 
 def erase(db: Database, user_ids: Sequence[int], topic_ids: Sequence[int]) -> None:
-    """Deletes users and topics, and the items that only those users may see. Seen keys stay, so none returns."""
+    """Deletes users and topics, with their searches' results and the items that only those users may see.
+
+    Seen keys stay, so no source brings an item again.
+    """
     users = as_list(user_ids)
     with db.write():
+        searched = f"SELECT source_id FROM searches WHERE topic_id {_LISTED}"
+        db.execute(f"DELETE FROM votes WHERE topic_id {_LISTED}", [as_list(topic_ids)])
+        db.execute(f"DELETE FROM items WHERE source_id IN ({searched}) AND {_UNVOTED}", [as_list(topic_ids)])
         db.execute(f"DELETE FROM topics WHERE id {_LISTED}", [as_list(topic_ids)])
         db.execute(f"DELETE FROM items WHERE {_THEIRS_ALONE} AND {_UNVOTED}", [users])
         db.execute(f"DELETE FROM users WHERE id {_LISTED}", [users])

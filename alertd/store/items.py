@@ -31,6 +31,9 @@ def stored_item(row: sqlite3.Row) -> StoredItem:
         language=row["language"],
         source=row["source"],
         guid=row["guid"],
+        publisher=row["publisher"],
+        found_for=row["found_for"],
+        found_by=row["found_by"],
     )
     return StoredItem(row["id"], row["source_id"], item, row["seen_at"], bool(row["backlog"]), bool(row["spam"]))
 
@@ -42,8 +45,8 @@ def next_id(db: Database) -> int:
 def add(db: Database, items: Sequence[StoredItem]) -> None:
     stamp = stamps.new()
     db.insert(
-        """INSERT INTO items (language, url, guid, author, tags, title, text, id, source_id, seen_at, published,
-        backlog, spam, stamp)""",
+        """INSERT INTO items (publisher, found_for, found_by, language, url, guid, author, tags, title, text, id,
+        source_id, seen_at, published, backlog, spam, stamp)""",
         (
             (
                 *_content(s),
@@ -60,14 +63,15 @@ def add(db: Database, items: Sequence[StoredItem]) -> None:
 
 
 def update(db: Database, items: Sequence[StoredItem]) -> None:
-    sql = """UPDATE items SET edited_at = ?, language = ?, url = ?, guid = ?, author = ?, tags = ?, title = ?, text = ?
-    WHERE id = ?"""
+    sql = """UPDATE items SET edited_at = ?, publisher = ?, found_for = ?, found_by = ?, language = ?, url = ?,
+    guid = ?, author = ?, tags = ?, title = ?, text = ? WHERE id = ?"""
     db.execute_many(sql, ((time.time(), *_content(stored)) for stored in items))
 
 
 def _content(stored: StoredItem) -> tuple[Any, ...]:
     item = stored.item
-    return item.language, item.url, item.guid, item.author, "\n".join(item.tags), item.title, item.text, stored.id
+    origin = item.publisher, item.found_for, item.found_by, item.language, item.url, item.guid, item.author
+    return *origin, "\n".join(item.tags), item.title, item.text, stored.id
 
 
 def by_ids(db: Database, ids: Iterable[int]) -> dict[int, StoredItem]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from alertd.config.loading import Config
-from alertd.store import absences, meta, source_privacy, votes
+from alertd.store import absences, meta, searches, source_privacy, votes
 from alertd.store.database import Database
 from alertd.store.source_privacy import Access
 
@@ -23,6 +23,7 @@ class Ids:
     private_sources: frozenset[int]
     own_sources: dict[int, frozenset[int]]
     kept_private: frozenset[str]  # the sources that stay private although the config does not say so
+    searches: searches.SearchIds
 
 
 class _Entry(NamedTuple):
@@ -39,10 +40,9 @@ class _MustWrite(Exception):
 
 
 def known_queries(db: Database) -> frozenset[str]:
-    """Queries that were checked when they were stored."""
-    return frozenset(
-        query for row in db.rows("SELECT query, always FROM topics WHERE active") for query in row if query
-    )
+    """Returns the queries that were checked when they were stored, and the same for each service that is asked one."""
+    rows = db.rows("SELECT query, always FROM topics WHERE active")
+    return frozenset([*(query for row in rows for query in row if query), *searches.translatable(db)])
 
 
 def generation(db: Database) -> int:
@@ -83,9 +83,13 @@ class _Pass:
         rows = _source_rows(self.db)
         entries = _source_entries(config, users, rows)
         sources = self._assign("sources", rows, entries)
-        private, own = self._assign_access({sources[one.name]: one.access for one in entries if one.access}, rows)
+        topics, stored = self._assign_topics(config, users), source_privacy.stored(self.db)
+        found = searches.synchronise(self.db, config, users, topics, stored, self._change, self.now)
+        wanted = {sources[one.name]: one.access for one in entries if one.access}
+        before = {id: stored[id] for id in found.access if id in stored} | {row["id"]: row["access"] for row in rows}
+        private, own = self._assign_access(wanted | found.access, before)
         kept = frozenset(one.name for one in entries if one.access and one.access.kept_private)
-        return Ids(sources, users, self._assign_topics(config, users), private, own, kept)
+        return Ids(sources, users, topics, private, own, kept, found)
 
     def _assign_topics(self, config: Config, users: dict[str, int]) -> dict[tuple[int, str], int]:
         stored = defaultdict(list)
@@ -103,10 +107,9 @@ class _Pass:
         return ids
 
     def _assign_access(
-        self, wanted: dict[int, Access], rows: list[Row]
+        self, wanted: dict[int, Access], stored: dict[int, Access]
     ) -> tuple[frozenset[int], dict[int, frozenset[int]]]:
         """Gives the private sources, and each user's share of them. One that has left the config keeps its readers."""
-        stored = {row["id"]: row["access"] for row in rows}
         for source_id, access in wanted.items():
             if source_id not in stored or access[:3] != stored[source_id][:3]:
                 self._start_writing()
@@ -212,7 +215,8 @@ def _rows(db: Database, table: str) -> list[Row]:
 
 def _source_rows(db: Database) -> list[Row]:
     rows, access = _rows(db, "sources"), source_privacy.stored(db)
-    return [row | {"access": access[row["id"]]} for row in rows if row["id"] in access]
+    listed = access.keys() - searches.source_ids(db)
+    return [row | {"access": access[row["id"]]} for row in rows if row["id"] in listed]
 
 
 def _source_entries(config: Config, users: dict[str, int], rows: list[Row]) -> list[_Entry]:

@@ -14,10 +14,12 @@ CLOCK_SLACK = 5
 
 
 def current(source: Source, stored: PollState | None) -> PollState:
-    """Starts a source with another address or other selectors afresh. It still knows the items that it has seen."""
+    """Starts a source with another address, selector or query afresh. It still knows the items that it has seen."""
     address = address_of(source.settings) or 0
     if select := source.settings.select:
         address = hashed(f"{address} {select}")
+    if search := source.search:
+        address = hashed(f"{address} {search.language} {search.query.split()}")
     return stored if stored and stored.address == address else PollState(address)
 
 

@@ -1,12 +1,13 @@
 """The config's sources, users and topics, with their database ids and defaults filled in."""
 
-from dataclasses import dataclass, field
+from collections.abc import Set
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 from alertd.base.errors import UsageError
 from alertd.config.loading import Config
-from alertd.config.model import Settings, SourceSettings, TopicSettings, UserSettings
+from alertd.config.model import ServiceSettings, Settings, SourceSettings, TopicSettings, UserSettings
 from alertd.config.secret import Secret
 from alertd.config.sharing import TopicName
 from alertd.config.values import did_you_mean
@@ -18,10 +19,27 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, slots=True)
+class Search:
+    """Says what a topic asks one service."""
+
+    service: str
+    settings: ServiceSettings
+    owner: "User"
+    query: str
+    language: str
+
+
+@dataclass(frozen=True, slots=True)
 class Source:
     id: int
-    name: str
+    name: str  # A search is named USER/TOPIC/SERVICE.
     settings: SourceSettings
+    search: Search | None = None
+
+    @property
+    def item_source(self) -> str:
+        """Gives the name that its items bear, which `source:` filters on."""
+        return self.search.service if self.search else self.name
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +86,9 @@ class Topic:
     paused: bool  # by all of its readers
     is_shared: bool = False
     left_out: frozenset[int] = frozenset()  # the owner's private sources that a follower may not see
+    search: tuple[str, ...] = ()  # the services that it asks
+    searches: frozenset[int] = frozenset()  # the sources that hold their results, and those of former ones
+    all_searches: Set[int] = field(default=frozenset(), repr=False, compare=False)  # every topic's
 
     @property
     def path(self) -> str:
@@ -88,7 +109,10 @@ class Topic:
         return self.user.hidden_sources | self.left_out
 
     def follows(self, source_id: int) -> bool:
-        is_named = self.sources is None or source_id in self.sources
+        if source_id in self.all_searches:
+            is_named = source_id in self.searches
+        else:
+            is_named = self.sources is None or source_id in self.sources
         return is_named and self.user.may_see(source_id) and source_id not in self.left_out
 
 
@@ -147,6 +171,9 @@ class Roster:
         for key, settings in entries:
             if not settings.follows:
                 self.topics[self._id(key)] = self._topic(key, settings, ids)
+        for topic in self.topics.values():
+            if topic.search and not topic.paused:
+                self._add_searches(topic, ids)
         for key, settings in entries:
             self._subscribe(key, settings)
 
@@ -155,7 +182,7 @@ class Roster:
 
     def _topic(self, key: TopicName, settings: TopicSettings, ids: Ids) -> Topic:
         user, followers = self._users[key.user], self.config.sharing.followers.get(key, ())
-        users = self.settings.users
+        users, searches = self.settings.users, frozenset(ids.searches.by_topic.get(self._id(key), ()))
         return Topic(
             id=self._id(key),
             user=user,
@@ -164,13 +191,26 @@ class Roster:
             language=settings.language or user.language,
             mode=settings.mode,
             always=settings.always,
-            sources=None if settings.sources is None else frozenset(ids.sources[name] for name in settings.sources),
+            sources=None
+            if settings.sources is None
+            else searches.union(ids.sources[name] for name in settings.sources),
             group=settings.group,
             classifier=settings.classifier,
             paused=settings.paused and all(users[one.user].topics[one.name].paused for one in followers),
             is_shared=bool(settings.shared_with),
             left_out=frozenset().union(*(user.own_sources - self._users[one.user].own_sources for one in followers)),
+            search=settings.search,
+            searches=searches,
+            all_searches=ids.searches.access.keys(),
         )
+
+    def _add_searches(self, topic: Topic, ids: Ids) -> None:
+        """Lists the topic's searches as sources, but not one that a follower may not see, which it would not use."""
+        for service in topic.search:
+            if (id := ids.searches.current[topic.id, service]) not in topic.left_out:
+                source = search_source(self.settings, service, topic.user, topic.query, topic.language)
+                name = f"{topic.path}/{service}"
+                self.sources[id] = self._sources[name] = replace(source, id=id, name=name)
 
     def _subscribe(self, key: TopicName, settings: TopicSettings) -> None:
         id, user, sharing = self._id(key), self._users[key.user], self.config.sharing
@@ -231,6 +271,12 @@ class Roster:
 
     def sources_of(self, user: User) -> list[Source]:
         return [source for source in self.sources.values() if user.may_see(source.id)]
+
+
+def search_source(settings: Settings, service: str, owner: User, query: str, language: str) -> Source:
+    """Returns a search that is stored nowhere, as for a trial."""
+    search = Search(service, settings.service(service), owner, query, language)
+    return Source(0, service, search.settings, search)
 
 
 def _user(name: str, settings: UserSettings, ids: Ids, lists: "Lists") -> User:

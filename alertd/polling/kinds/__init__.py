@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from alertd.polling.kind import Kind
 from alertd.polling.kinds.documents import Documents
 from alertd.polling.kinds.mailbox import Mailbox
+from alertd.polling.kinds.search import Searches
 from alertd.workspace.roster import Source
 from alertd.workspace.source_health import poll_states
 from alertd.workspace.workspace import Workspace
@@ -15,6 +16,7 @@ KINDS: dict[str, type[Kind]] = {
     "json": Documents,
     "file": Documents,
     "mailbox": Mailbox,
+    "search": Searches,
 }
 
 

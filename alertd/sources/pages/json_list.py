@@ -11,6 +11,7 @@ from jmespath.visitor import TreeInterpreter
 
 from alertd.base.errors import SourceError
 from alertd.base.wording import counted
+from alertd.config.json_functions import Functions
 from alertd.domain.item import Item
 from alertd.sources.dates import read_date
 from alertd.sources.feeds.feed import MAX_ENTRIES, MAX_TAGS, TOO_MANY_ENTRIES, Feed
@@ -35,7 +36,7 @@ def read_json_list(document: Any, select: Mapping[str, str]) -> Feed:
 
 def json_items(document: Any, select: Mapping[str, str]) -> list[Item]:
     """Returns an item for each entry, with its link as it is written. An empty list is no failure, but no list is."""
-    interpreter = _Interpreter()
+    interpreter = _Interpreter(jmespath.Options(custom_functions=Functions()))
     parts = {name: jmespath.compile(selector).parsed for name, selector in select.items()}
     try:
         entries = interpreter.visit(parts.pop("item"), document)

@@ -1,0 +1,1 @@
+"""Builds the requests that search services are asked, and reads their replies."""
