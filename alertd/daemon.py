@@ -37,7 +37,7 @@ class Daemon:
         self._app = app
         self._scheduler = BackgroundScheduler(
             timezone=UTC,
-            executors={"default": ThreadPoolExecutor(2 * OVERLAPPING_TICKS + 4)},
+            executors={"default": ThreadPoolExecutor(2 * OVERLAPPING_TICKS + 5)},
             job_defaults={"misfire_grace_time": None, "coalesce": True},
         )
         self._logged: dict[str, float] = {}
@@ -61,6 +61,7 @@ class Daemon:
             self._schedule("poll", self._poll_due, TICK_SECONDS, OVERLAPPING_TICKS)
             self._schedule("send", app.sender.send_due, TICK_SECONDS, OVERLAPPING_TICKS)
             self._schedule("free memory", runtime.give_back_free_memory, TRIM_SECONDS)
+            self._schedule("refit", app.decider.refit, TICK_SECONDS)  # The next poll then finds its models fitted.
             self._scheduler.start()
             running.callback(self._scheduler.shutdown)
             running.callback(app.stopping.set)

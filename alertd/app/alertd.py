@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from alertd.app.vote import cast
+from alertd.base.debouncing import Debounced
 from alertd.base.errors import StorageError, UsageError
 from alertd.deciding.intake import Intake
 from alertd.domain.decision import Decision
 from alertd.domain.item import Item, StoredItem
-from alertd.store import items
+from alertd.store import examples, items
+from alertd.store.examples import TaughtExample
 from alertd.workspace.roster import Roster, User
 from alertd.workspace.workspace import Workspace
 
@@ -23,6 +25,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+REFIT_PAUSE_SECONDS = 0.5  # Votes come in runs, and one fit serves a whole run.
+
 
 class Alertd(Workspace):
     @classmethod
@@ -31,6 +35,7 @@ class Alertd(Workspace):
 
     def __init__(self, config_path: Path) -> None:
         super().__init__(config_path)
+        self._refitting = Debounced(lambda: self.decider.refit(), REFIT_PAUSE_SECONDS)
         self._catch_up()
 
     def reload(self) -> bool:
@@ -48,6 +53,11 @@ class Alertd(Workspace):
             self.intake.catch_up()
         except StorageError as error:  # `status` must still open on a full disk, and the next reload tries again.
             log.debug("%s", error)
+
+    def close(self) -> None:
+        self.stopping.set()
+        self._refitting.cancel()
+        super().close()
 
     def __enter__(self) -> Self:
         return self
@@ -91,12 +101,25 @@ class Alertd(Workspace):
     def vote(self, user: str, topic: str, item_id: int, relevant: bool | None) -> None:
         """Record a vote, or take it back with None. It counts from the next ingest on."""
         cast(self, self.latest_roster().subscription(user, topic), item_id, relevant)
+        self._refitting.request()
 
     def teach(self, user: str, topic: str, items: Iterable[Item], relevant: bool = True) -> int:
         """Give a topic examples of what is wanted, or of what is not. They count from the next ingest on."""
         from alertd.app.teaching.examples import teach
 
-        return teach(self, self.latest_roster().topic(user, topic), items, relevant)
+        taught = teach(self, self.latest_roster().topic(user, topic), items, relevant)
+        self._refitting.request()
+        return taught
+
+    def examples(self, user: str, topic: str) -> list[TaughtExample]:
+        """List a topic's examples, oldest first."""
+        return examples.of_topic(self.db, self.latest_roster().topic(user, topic).id)
+
+    def remove_examples(self, user: str, topic: str, ids: Iterable[int]) -> None:
+        from alertd.app.teaching.examples import remove_examples
+
+        remove_examples(self, self.latest_roster().topic(user, topic), set(ids))
+        self._refitting.request()
 
     def item(self, user: User, item_id: int) -> StoredItem:
         """An item that the user may not see is refused like one that does not exist."""

@@ -5,6 +5,7 @@ from typing import Literal
 
 from alertd.app.alertd import Alertd
 from alertd.app.find_items import find_items
+from alertd.deciding.known_examples import KnownExamples
 from alertd.delivery.fates import describe
 from alertd.delivery.reasons import reason
 from alertd.domain.decision import Assessment
@@ -22,6 +23,7 @@ Cause = Literal[
     "same_story",
     "failed_clause",
     "ruled_out",
+    "example",
     "other_source",
     "other_topic",
     "too_old",
@@ -65,6 +67,9 @@ def explain(app: Alertd, subscription: Subscription, stored: StoredItem) -> Expl
     vote, history = votes.get(app.db, subscription.id, stored.id), TopicHistory(app.db, subscription)
     decision = decisions.get(app.db, subscription.topic.id, stored.id)
     fate = listings.delivery(app.db, subscription.id, stored.id)
+    is_unsent = fate is None or fate.shown in (Shown.WAITING, Shown.PASSED)
+    if is_unsent and KnownExamples(app.db).among([(subscription.id, stored.id, stored.item)]):
+        return Explanation("example", "You gave it to this topic as an example, so it is not sent to you.", vote=vote)
     if decision is None or decision.verdict is None or fate is None:
         outcome, text, clause = _without_decision(app, subscription, history, stored)
         return Explanation(outcome, text, clause, vote=vote)

@@ -63,8 +63,9 @@ def _report(result: "ImportResult", verb: str, as_json: bool) -> None:
     for name, entry in result.sources.items():
         click.echo(clean(f"source {name}: {redact(entry['url'])}"))
     for name, entry in result.topics.items():
-        click.echo(clean(f"topic {name}: {entry['query']}"))
+        click.echo(clean(f"topic {name}: {entry.get('query', 'no query')}"))
     sizes = {"source": len(result.sources), "topic": len(result.topics), "vote": result.votes}
+    sizes["example"] = result.examples
     added = ", ".join(counted(size, noun) for noun, size in sizes.items() if size) or "nothing"
     rest = {"already here": result.present, "left out": len(result.problems)}
     click.echo(f"{verb} {added}{''.join(f'; {size:,} {what}' for what, size in rest.items() if size)}.")
@@ -76,7 +77,7 @@ def _report(result: "ImportResult", verb: str, as_json: bool) -> None:
 @click.option("--output", "-o", type=click.Path(dir_okay=False, path_type=Path), help="A file.  [default: print]")
 @json_option
 def export(what: str | None, user: str | None, output: Path | None, as_json: bool) -> None:
-    """Write the feeds as OPML (the default), or the votes as JSON Lines."""
+    """Write the feeds as OPML (the default), or the votes and examples as JSON Lines."""
     from alertd.app.import_export.opml import write_opml
     from alertd.app.import_export.votes import export_votes
     from alertd.base.files import replacing

@@ -23,8 +23,9 @@ def status(as_json: bool) -> None:
     """Show source health, each topic's next digest and report card, and the outbox."""
     app = open_app()
     sources, topics, outbox = _sources(app), _topics(app), _outbox(app)
+    learning = _learning(app)
     if as_json:
-        groups = {"source": sources, "topic": topics, "outbox": [outbox]}
+        groups = {"source": sources, "topic": topics, "outbox": [outbox], "learning": learning}
         print_json({"kind": kind, **row} for kind, rows in groups.items() for row in rows)
         return
     print_table(("source", "state", "last poll", "last new item", "next poll", "problems"), map(_source_cells, sources))
@@ -33,6 +34,8 @@ def status(as_json: bool) -> None:
         ("topic", "waiting", "next digest", "report card"),
         ((f"{t['user']}/{t['topic']}", t["waiting"], _next_digest(t), _report_card(t)) for t in topics),
     )
+    for row in learning:
+        click.echo(clean(row["problem"]))
     click.echo(f"\nOutbox: {counted(outbox['queued'], 'message')} queued, {outbox['failed']:,} failed.")
     for problem in outbox["errors"]:
         click.echo(clean(f"  {problem}"))
@@ -77,6 +80,16 @@ def _topics(app: "Alertd") -> list[Row]:
             }
         )
     return rows
+
+
+def _learning(app: "Alertd") -> list[Row]:
+    from alertd.deciding.health import fit_problems, sentence_model_problem
+
+    topics = app.roster.topics
+    problems = [f"{topics[id].path}: {problem}" for id, problem in fit_problems(app, topics.values()).items()]
+    if cause := sentence_model_problem(app, topics.values()):
+        problems.append(f"Learning from words alone: {cause}. It is tried hourly, or now by `alertd check --online`.")
+    return [{"problem": problem} for problem in problems]
 
 
 def _outcome(outcome: "VotedDecisions") -> Row:

@@ -4,7 +4,8 @@ import threading
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from alertd.deciding.groups import outranked
+from alertd.deciding.groups import Assessments, outranked
+from alertd.deciding.known_examples import KnownExamples
 from alertd.deciding.rules import Rules
 from alertd.deciding.sentences import Sentences, SentenceVectors
 from alertd.domain.decision import Assessment, Ruling
@@ -25,17 +26,23 @@ class Decider:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._rules, self._sentences = Rules(), Sentences(workspace)
+        self._known_examples = KnownExamples(workspace.db)
         self._learner: Learner | None = None
         self._starting = threading.Lock()
 
     def get_ready(self, source_id: int, arriving: Callable[[], Iterable[Item]]) -> None:
         """Refits models and computes the arriving items' sentence vectors, so that `decide` need not."""
-        self.refit()
+        self._refit()
         if self._learner and (model := self._learner.refitter.sentence_model_for(self._workspace.roster, source_id)):
             self._sentences.compute(model, dict(enumerate(arriving())))
 
     def refit(self) -> None:
-        """Fits every model whose votes, examples or topic have changed. Any thread may call it."""
+        """Fits and stores every model whose votes, examples or topic have changed. Any thread may call it."""
+        self._refit()
+        if self._learner:
+            self._learner.trainer.save()
+
+    def _refit(self) -> None:
         if self._has_learned():
             self._learning().refitter.refit(self._workspace.current_roster(), fetch=True)
 
@@ -50,6 +57,8 @@ class Decider:
             assessments |= self._learning().assess_batch(roster, batch, hits, sentences)
         for topic, row in always:
             assessments[row, topic.id] = _always(assessments.get((row, topic.id), _MISS))
+        for key in self._examples_among(roster, batch, assessments):
+            del assessments[key]
         for key in outranked(roster, batch, assessments):
             del assessments[key]
         rulings = [
@@ -104,6 +113,13 @@ class Decider:
 
     def _has_learned(self) -> bool:
         return bool(self._learner or votes.changed_since(self._workspace.db, 0))
+
+    def _examples_among(self, roster: Roster, batch: Batch, assessments: Assessments) -> list[tuple[int, int]]:
+        """Finds what a topic was taught with. Followers have not seen it, so there only the owner's digest skips it."""
+        if not self._learner:
+            return []
+        candidates = ((id, row, batch.stored[row].item) for row, id in assessments if not roster.topics[id].is_shared)
+        return [(row, topic_id) for topic_id, row in self._known_examples.among(candidates)]
 
     def _sentence_vectors(self, roster: Roster, batch: Batch) -> tuple[str, SentenceVectors]:
         """Returns the sentence model, and its vectors for the items that a learned topic may see."""

@@ -21,6 +21,7 @@ class Refitter:
     """Any thread may call it."""
 
     def __init__(self, workspace: Workspace, trainer: Trainer, sentence_models: SentenceModels) -> None:
+        self._stopping = workspace.stopping
         self._db, self._trainer, self._sentence_models = workspace.db, trainer, sentence_models
         self._refitting = threading.RLock()
         self._fitted: dict[int, Fitted] = {}
@@ -42,6 +43,8 @@ class Refitter:
             review_all = roster is not self._roster or usable != self._usable or time.monotonic() > self._review_due
             changed = votes.changed_since(self._db, 0 if review_all else self._revision)
             for topic_id in sorted({*changed, *self._fitted} if review_all else changed):
+                if fetch and self._stopping.is_set():
+                    return  # The intake fits the rest, if it has another batch.
                 if (topic := roster.topics.get(topic_id)) and not topic.paused:
                     self.fit(topic)
                     if learns(topic):

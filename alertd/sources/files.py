@@ -50,6 +50,12 @@ def _kind(head: bytes) -> Kind:
     raise UsageError("it is not a feed, a mail, an mbox or JSON Lines")
 
 
+def is_mail(text: str) -> bool:
+    """Says whether text is a mail or an mbox. Prose and queries may begin like a header, but seldom have several."""
+    head = re.split(r"\n\s*\n", text[:_HEAD_BYTES].strip(), maxsplit=1)[0]
+    return bool(re.match(r"From |[\w-]+ *:", head)) and len(_MAIL_HEADER.findall(head)) > 1
+
+
 def _is_json_feed(text: str) -> bool:
     try:
         first = json.loads(text.partition("\n")[0])

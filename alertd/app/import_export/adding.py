@@ -20,6 +20,13 @@ from alertd.workspace.roster import Roster, User
 from alertd.workspace.workspace import Workspace
 
 NAME_LENGTH = 40
+_FEED = re.compile(r"rss|atom(?![a-z])|feed(?!back|ing)|podcast|\.(?:xml|rdf|json)\b|/api/", re.IGNORECASE)
+_ARTICLE = re.compile(
+    r"""/10\.\d{4,9}/ | arxiv\.org/(?:abs|pdf)/ | /20\d\d/\w{1,3}/. | \w\.(?:s?html?|pdf)(?:[?\#]|$)
+    | //[^/]+/(?:[^?]*/)?(?: (?:articles?|stor(?:y|ies)|papers?|posts?|p|wiki)/[^/?] | (?:article|story|paper|post)-?\d
+        | (?:[^/?-]+-){3}[^/?-] | \d{6,}/?$ )""",
+    re.IGNORECASE | re.VERBOSE,
+)
 
 Tables = dict[str, dict[str, Any]]
 
@@ -29,6 +36,7 @@ class ImportResult:
     sources: Tables = field(default_factory=dict)
     topics: Tables = field(default_factory=dict)
     votes: int = 0
+    examples: int = 0
     present: int = 0
     problems: list[str] = field(default_factory=list)  # Each names an entry that was left out.
     notes: list[str] = field(default_factory=list)  # Each names an entry that was added with a change.
@@ -99,6 +107,11 @@ class _Planner:
         _validate({**table, "was": entry.name or None})  # Passing the name as `was` checks it.
         for reader in table.get("users", ()):
             self._roster.user(reader)
+        if entry.is_guessed and _ARTICLE.search(table["url"]) and not _FEED.search(table["url"]):
+            raise UsageError(
+                "this address looks like an article, not a feed. `alertd teach USER/TOPIC FILE` makes articles "
+                "a topic's examples, and `alertd add URL` finds a site's feed"
+            )
         if self._is_new(self._feeds, _feed_key(table["url"])):
             host = (urlsplit(table["url"]).hostname or "").removeprefix("www.")
             # Some readers title a feed with its address, which may hold a token.

@@ -11,6 +11,7 @@ class SourceEntry:
     title: str = ""
     name: str = ""
     settings: dict[str, Any] = field(default_factory=dict)
+    is_guessed: bool = False  # Nothing but its place in a list says that it is a feed.
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,6 +16,8 @@ from alertd.app.import_export.votes import import_votes
 from alertd.base.decoding import decode
 from alertd.base.errors import UsageError
 from alertd.base.json_lines import JsonError, is_json, read_json
+from alertd.sources.bibliography import bibliography_format
+from alertd.sources.files import is_mail
 
 MAX_BYTES = 256 << 20
 # This finds comments, and a pasted code fence.
@@ -53,6 +55,8 @@ def import_file(app: Alertd, file: BinaryIO, name: str, user: str | None, dry_ru
 
 
 def _listed(text: str, without_remarks: str, name: str) -> Sequence[ImportEntry]:
+    if kind := bibliography_format(text) or ("saved mail" if is_mail(text) else None):
+        raise UsageError(f"this is {kind}, which lists no feeds; `alertd teach USER/TOPIC FILE` learns from it")
     if not re.match(r"\s*<(?!https?://)", without_remarks):
         return list(read_spreadsheet(text) if name.lower().endswith((".csv", ".tsv")) else read_list(without_remarks))
     if not re.search(r"<(\w+:)?opml\b", text, re.IGNORECASE):

@@ -54,9 +54,9 @@ def _entry(place: str, entry: str, title: str = "") -> ImportEntry:
         url = found[1].rstrip(",;'")
         if url.count(")") > url.count("("):
             url = url.removesuffix(")")
-        return SourceEntry(place, url, title or entry[: found.start()].strip(" \t:-–,<([]"))
+        return SourceEntry(place, url, title or entry[: found.start()].strip(" \t:-–,<([]"), is_guessed=True)
     if _BARE_ADDRESS.fullmatch(entry):
-        return SourceEntry(place, entry, title)
+        return SourceEntry(place, entry, title, is_guessed=True)
     return _topic(place, entry, title)
 
 

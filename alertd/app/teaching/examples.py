@@ -16,15 +16,14 @@ MOST_CHARACTERS = 20_000  # of an example's text, which is more than a model rea
 _LONGEST_LINE = 1000
 
 
-def teach(
-    workspace: Workspace, topic: Topic, items: Iterable[Item], relevant: bool = True, at: float | None = None
-) -> int:
+def teach(workspace: Workspace, topic: Topic, items: Iterable[Item], relevant: bool = True) -> int:
     """Stores the items as the topic's examples, all or none, and returns how many different ones they are."""
     if isinstance(items, Item | str):
         raise UsageError("pass a list of alertd.Item as the examples")
-    by_identity = {identity(item): item for item in (as_example(item, place) for place, item in enumerate(items, 1))}
+    checked = (as_example(item, f"example {number}") for number, item in enumerate(items, 1))
+    by_identity = {identity(item): item for item in checked}
     with workspace.db.write():
-        examples.add(workspace.db, topic.id, by_identity, bool(relevant), time.time() if at is None else at)
+        examples.add(workspace.db, topic.id, by_identity, bool(relevant), time.time())
         if examples.count(workspace.db, topic.id) > MOST_EXAMPLES:
             raise UsageError(f"a topic may have {MOST_EXAMPLES:,} examples; a few dozen good ones are enough")
     return len(by_identity)
@@ -37,19 +36,19 @@ def remove_examples(workspace: Workspace, topic: Topic, example_ids: Collection[
             raise UsageError(f"{topic.name} has no example {min(missing)}; it may have been removed already")
 
 
-def as_example(item: Item, place: int) -> Item:
+def as_example(item: Item, place: str) -> Item:
     """Returns what is kept of an item. Raises UsageError if there is nothing to learn from it."""
     if not isinstance(item, Item):
-        raise UsageError(f"example {place} must be an alertd.Item, not {type(item).__name__}")
+        raise UsageError(f"{place} must be an alertd.Item, not {type(item).__name__}")
     fields = item.url, item.title, item.text, item.guid
     if not all(isinstance(value, str) for value in fields):
-        raise UsageError(f"the url, title, text and guid of example {place} must be strings")
+        raise UsageError(f"the url, title, text and guid of {place} must be strings")
     # SQLite takes no lone surrogate, and its text functions stop at a NUL.
     url, title, text, guid = (
         one[:MOST_CHARACTERS].replace("\0", "").encode(errors="replace").decode() for one in fields
     )
     if not (title.strip() or text.strip()):
-        raise UsageError(f"example {place} has neither a title nor a text, so there is nothing to learn from")
+        raise UsageError(f"{place} has neither a title nor a text, so there is nothing to learn from")
     return Item(clean_link(url), " ".join(title[:_LONGEST_LINE].split()), text.strip(), guid=guid[:_LONGEST_LINE])
 
 

@@ -2,7 +2,6 @@
 
 import re
 import zlib
-from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import suppress
 from io import BytesIO
@@ -14,11 +13,13 @@ from alertd.base.decoding import decode
 from alertd.base.errors import AlertdError, UsageError
 from alertd.base.tables import read_table
 from alertd.domain.item import Item
+from alertd.jobs.functions import pack_bytes, unpack_entries
+from alertd.polling.mail_parsing import parse_mails
 from alertd.sources import files
 from alertd.sources.bibliography import Report, bibliography_format, read_bibliography
-from alertd.sources.feeds.parsing import parse_feed, unpacked
+from alertd.sources.feeds.parsing import unpacked
 from alertd.sources.feeds.prose import plain_text
-from alertd.sources.mail.message import read_mail, read_mbox
+from alertd.sources.mail.mbox import read_mbox
 from alertd.workspace.workspace import Workspace
 
 MAX_BYTES = 64 << 20
@@ -28,7 +29,7 @@ _DIVIDER = re.compile(r"^[ \t]*-{3,}[ \t]*$", re.MULTILINE)
 _REMARK = re.compile(r"^[ \t]*(?:#|```).*", re.MULTILINE)
 _DOI = re.compile(r"(?<!\S)(?:doi:\s*)?(10\.\d{4,9}/\S*[^\s.,;])", re.IGNORECASE)
 _ARXIV = re.compile(r"(?<!\S)arxiv:\s*(\S*\d)", re.IGNORECASE)
-_NEXT_ADDRESS = re.compile(r"(https?://[^\s,;]+)[ \t,;]+(?=https?://)")
+_NEXT_ADDRESS = re.compile(r"(?<![^\s,;])(https?://[^\s,;]+)[ \t,;]+(?=https?://)")
 _FEED = re.compile(r"<(?:\w+:)?(?:rss|feed|rdf)\b", re.IGNORECASE)
 # The headings of the columns for an item's url, title and text, as alertd and reference managers write them.
 _COLUMNS = (("url", "link", "address", "doi"), ("title", "article title"), ("text", "abstract", "abstract note"))
@@ -56,7 +57,7 @@ def as_address(typed: str) -> str | None:
 
 def page_item(workspace: Workspace, body: bytes, content_type: str) -> Item:
     """Reads a web page, in a process whose time is limited. Its other addresses are in `guid`."""
-    page = workspace.jobs.local.run("summarise", {"body": b64encode(body).decode(), "content_type": content_type})
+    page = workspace.jobs.local.run("summarise", {"body": pack_bytes(body), "content_type": content_type})
     return Item(title=page["title"], text=page["text"], guid=" ".join(page["addresses"]))
 
 
@@ -73,17 +74,22 @@ def _documents(workspace: Workspace, content: bytes, name: str, report: Report) 
     kind, text = None, decode(content).replace("\r\n", "\n").replace("\r", "\n")
     with suppress(UsageError):
         kind = files.recognise(BytesIO(content))[0]
-    # Prose may begin with "From" or "Note:", and a mail has several headers.
-    if kind in ("mail", "mbox") and len(re.findall(r"^[\w-]+:(?!//)", text[:5000].partition("\n\n")[0], re.M)) > 1:
-        for mail in read_mbox(BytesIO(content)) if kind == "mbox" else [content]:
-            yield from read_mail(mail)
+    if files.is_mail(text):
+        mails = read_mbox(BytesIO(content)) if kind == "mbox" else [content]
+        for number, mail in enumerate(parse_mails(workspace.jobs.local, mails, split=True), 1):
+            if mail.problem:
+                report(f"mail {number} {mail.problem}")
+            yield from mail.items
     elif "\0" in text or text.startswith(("%PDF", "{\\rtf")):
         raise UsageError(_BINARY)
     elif bibliography_format(text):
         yield from read_bibliography(text, report)
     elif kind == "feed" and not re.match(r"\s*<https?://", text):
-        is_feed = text.lstrip().startswith("{") or _FEED.search(text[:5000])
-        yield from parse_feed(content).items if is_feed else [page_item(workspace, content, "text/html")]
+        if text.lstrip().startswith("{") or _FEED.search(text[:5000]):
+            feed = workspace.jobs.local.run("parse", {"body": pack_bytes(content), "url": "", "content_type": ""})
+            yield from unpack_entries(feed).values()
+        else:
+            yield page_item(workspace, content, "text/html")
     elif kind == "array" or (kind == "lines" and text.lstrip().startswith("{")):
         if re.search(r'"(?:voted|taught)_at"', text[:5000]):
             raise UsageError("these are exported votes, which `alertd import` takes")

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
+from alertd.deciding.known_examples import KnownExamples
 from alertd.delivery.digest.passages import mentions
 from alertd.delivery.digest.selection import Merit, Selection, select
 from alertd.domain.item import StoredItem
@@ -27,8 +28,11 @@ class Waiting:
         found = digests.waiting(db, [one.id for one in subscriptions], MOST_DECISIONS)
         self.is_cut_short = len(found) == MOST_DECISIONS
         self.has_further_alerts = sum(match.assessment.verdict == "alert" for match in found) == MOST_DECISIONS
-        self._unseeable = {match.key: Shown.PASSED for match in found if not user.may_see(match.stored.source_id)}
-        seeable = [match for match in found if match.key not in self._unseeable]
+        self._passed = {match.key: Shown.PASSED for match in found if not user.may_see(match.stored.source_id)}
+        # A follower's subscription has no examples, so this holds back only what the reader handed in.
+        taught = KnownExamples(db).among((match.subscription_id, match.stored.id, match.stored.item) for match in found)
+        self._passed |= dict.fromkeys(taught, Shown.PASSED)
+        seeable = [match for match in found if match.key not in self._passed]
         fresh = {match.stored.id: match.stored for match in seeable if match.assessment.verdict != "hold"}
         self._sketches = {one.stored.id: one for one in sketch(list(fresh.values()), user.language)}
         self._showings, earlier = self._shown_before(now)
@@ -42,7 +46,7 @@ class Waiting:
         ranked = [match for match in self._ranked if match.subscription_id in ids]
         told = {self._story_of[one.item_id]: one for one in self._showings if self._has_reached(one, ids, channel)}
         selection = select(ranked, self._merits, self._story_of, told, room)
-        selection.marks |= {key: shown for key, shown in self._unseeable.items() if key[0] in ids}
+        selection.marks |= {key: shown for key, shown in self._passed.items() if key[0] in ids}
         return selection
 
     def story_keys(self, selection: Selection) -> bytes:
