@@ -23,11 +23,13 @@ def status(as_json: bool) -> None:
     """Show source health, each topic's next digest and report card, and the outbox."""
     app = open_app()
     sources, topics, outbox = _sources(app), _topics(app), _outbox(app)
-    learning = _learning(app)
+    learning, faults = _learning(app), _faults(app)
     if as_json:
-        groups = {"source": sources, "topic": topics, "outbox": [outbox], "learning": learning}
+        groups = {"source": sources, "topic": topics, "outbox": [outbox], "learning": learning, "fault": faults}
         print_json({"kind": kind, **row} for kind, rows in groups.items() for row in rows)
         return
+    for row in faults:
+        click.secho(f"FAILED: {row['problem']}\n", fg="red")
     print_table(("source", "state", "last poll", "last new item", "next poll", "problems"), map(_source_cells, sources))
     click.echo()
     print_table(
@@ -41,12 +43,21 @@ def status(as_json: bool) -> None:
         click.echo(clean(f"  {problem}"))
 
 
+def _faults(app: "Alertd") -> list[Row]:
+    from alertd.workspace.faults import find_faults
+
+    return [{"problem": fault} for fault in find_faults(app.directory).listed()]
+
+
 def _sources(app: "Alertd") -> list[Row]:
     from alertd.polling.kinds import source_warnings
+    from alertd.workspace.config_changes import kept_private_notice
     from alertd.workspace.source_health import source_health
 
     times = "last_poll", "last_success", "last_new", "next_poll", "failing_since"
     warnings = source_warnings(app, list(app.roster.sources.values()))
+    for name in app.kept_private:
+        warnings.setdefault(app.roster.source(name).id, []).append(kept_private_notice(name))
     return [
         {"source": health.source.name, "state": health.state, "error": health.error}
         | {"warnings": warnings.get(health.source.id, [])}

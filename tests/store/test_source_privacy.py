@@ -104,3 +104,4 @@ def test_a_user_named_everyone_does_not_open_a_source(open_app):
 def test_check_says_that_a_source_is_kept_private(poll, write_config, cli, server):
     write_config(f'{USERS}[sources.diary]\nurl = "{server.url("/private")}"')
     assert "diary has lost its `users` and stays private" in cli("check").stderr
+    assert "diary has lost its `users` and stays private" in cli("status").stdout

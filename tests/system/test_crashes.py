@@ -1,4 +1,4 @@
-"""Nothing missed and nothing twice, whatever happens to the process. ALERTD_KILL_ROUNDS=200 is the full trial."""
+"""Nothing missed and nothing twice, whatever happens to the process. ALERTD_KILL_ROUNDS=1000 is the full trial."""
 
 import json
 import os
@@ -9,10 +9,12 @@ import signal
 import sqlite3
 import threading
 import time
+import tomllib
 from collections import Counter
 from contextlib import ExitStack, closing, suppress
 
 import pytest
+import urllib3
 from urllib3.exceptions import HTTPError
 
 from tests.support.daemon import Process, confirm, vote_links
@@ -46,6 +48,9 @@ class World:
             # The model learns from the votes, and `always` keeps what must arrive predictable.
             lines += [f'[users.{user}.topics.gold]\nquery = "gold"\nalways = "gold"']
         return self.write_config("\n".join(lines), name)
+
+    def site(self, path):
+        return urllib3.request("GET", f"http://{tomllib.loads(self.config.read_text())['server']['listen']}{path}")
 
     def publish(self):
         for number, entries in enumerate(self.entries):
@@ -154,10 +159,16 @@ def test_a_full_disk_is_reported_and_everything_arrives_once_there_is_room(world
         world.vote()
         assert world.voted
         assert not world.confirmed
+        assert world.site("/healthz").status == 503 and b"alertd_storage_ok 0" in world.site("/metrics").data
+        assert (
+            "disk may be full" in world.cli("status").stdout
+            and "disk may be full" in world.cli("check", status=1).stdout
+        )
         resource.prlimit(daemon.popen.pid, resource.RLIMIT_FSIZE, unlimited)
         wait_until(lambda: sum(len(_marks(mail)) for mail in world.smtp.mails) >= len(USERS) * len(world.published))
         world.vote()
         assert world.confirmed
+        assert world.site("/healthz").status == 200
         assert daemon.stop() == 0
     assert "Traceback" not in daemon.output, daemon.output
     world.settle_and_check()
