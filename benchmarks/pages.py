@@ -28,6 +28,7 @@ from search import HARD_SHAPES
 from alertd import Alertd, Item
 from alertd.app.sign_in import sign_in_link
 from alertd.store import atom_feeds, digests, items, listings, subscriptions
+from alertd.store.list_filter import ListFilter
 from alertd.web.server import WebServer
 
 DAYS, MAILED, SOURCES, TRAINED, VOTES = 90, 2, 50, 5, 200
@@ -68,7 +69,7 @@ def file_digest(app: Alertd) -> None:
 def train(app: Alertd) -> None:
     """The reader likes items with figures in them."""
     for topic in islice(app.roster.topics.values(), TRAINED):
-        for one in listings.of_topic(app.db, topic.id, topic.user.id, "alerts", None, VOTES):
+        for one in listings.of_topic(app.db, topic.id, topic.user.id, ListFilter("alerts"), None, VOTES):
             app.vote("ana", topic.name, one.stored.id, sum(map(str.isdigit, one.stored.item.text)) > 20)
 
 

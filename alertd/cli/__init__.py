@@ -27,7 +27,7 @@ COMMANDS = {
     "ingest": "polling",
     "send": "sending",
     "items": "records",
-    "alerts": "records",
+    "alerts": "alerts",
     "vote": "records",
     "teach": "teaching",
     "examples": "teaching",

@@ -1,16 +1,9 @@
-"""`items`, `alerts` and `vote`."""
-
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+"""`items` and `vote`."""
 
 import click
 
 from alertd.cli.common import json_option, open_app
 from alertd.cli.output import clean, print_json, print_table
-
-if TYPE_CHECKING:
-    from alertd.app.alertd import Alertd
-    from alertd.workspace.roster import Subscription
 
 VOTES = {"yes": True, "no": False, "clear": None}
 
@@ -34,47 +27,6 @@ def items(source: str | None, as_json: bool) -> None:
     else:
         rows = ((one.id, one.item.source, one.item.title or one.item.text[:80]) for one in stored)
         print_table(("id", "source", "title"), rows)
-
-
-@click.command()
-@click.argument("topic", required=False)
-@json_option
-def alerts(topic: str | None, as_json: bool) -> None:
-    """List the decisions of every topic, or of USER/TOPIC."""
-    app = open_app()
-    topics = list(app.roster.subscriptions.values()) if topic is None else [app.roster.subscription_at(topic)]
-    rows = (row for one in topics for row in _decisions(app, one))
-    if as_json:
-        print_json(rows)
-        return
-    said = {True: "yes", False: "no", None: ""}
-    print_table(
-        ("topic", "item", "verdict", "chance", "vote", "title"),
-        (
-            (
-                f"{r['user']}/{r['topic']}",
-                r["item_id"],
-                r["verdict"],
-                f"{r['probability']:.0%}",
-                said[r["vote"]],
-                r["title"],
-            )
-            for r in rows
-        ),
-    )
-
-
-def _decisions(app: "Alertd", subscription: "Subscription") -> Iterator[dict[str, Any]]:
-    from alertd.store.decisions import listing
-
-    for row in map(dict, listing(app.db, subscription.id)):
-        relevant = row.pop("relevant")
-        yield {
-            "user": subscription.user.name,
-            "topic": subscription.name,
-            **row,
-            "vote": None if relevant is None else bool(relevant),
-        }
 
 
 @click.command()

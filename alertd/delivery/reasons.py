@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 from alertd.base.wording import shorten
 from alertd.domain.decision import Assessment
@@ -12,6 +14,8 @@ from alertd.workspace.roster import Topic
 MOST_WORDS = 4
 _LONGEST_WORD = 40
 _FOLDERS = re.compile(r"(?<![^\s(])/[^:]*/")
+_ADVICE = re.compile(r"(?:; |, or )(?:(?!; |, or )[^`])*`[^;]*")
+_IN_UTC = re.compile(r"(\d{4}-[01]\d-[0-3]\d [0-2]\d:[0-5]\d(?::[0-5]\d)?) UTC")
 
 
 def reason(topic: Topic, item: Item, assessment: Assessment) -> str:
@@ -39,6 +43,11 @@ def _with_words(opening: str, joint: str, words: Sequence[str]) -> str:
     return f"{opening}{joint}{listed}" if listed else opening
 
 
-def for_readers(error: str) -> str:
-    """Where the server keeps its files is the operator's business."""
-    return _FOLDERS.sub("", error)
+def for_readers(error: str, timezone: str) -> str:
+    """Reword a source's error for someone without a shell: no folders, no advice that quotes a command, no UTC."""
+
+    def local(found: re.Match[str]) -> str:
+        when = datetime.fromisoformat(f"{found[1]}Z").astimezone(ZoneInfo(timezone))
+        return f"{when.day} {when:%b} at {when:%H:%M}"
+
+    return _IN_UTC.sub(local, _ADVICE.sub("", _FOLDERS.sub("", error))).replace("`", "")

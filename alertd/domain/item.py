@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,3 +34,9 @@ class StoredItem:
     seen_at: float
     backlog: bool = False  # already old at its source's first poll, so it gets no decision
     spam: bool = False
+
+    @property
+    def date(self) -> datetime:
+        """Gives the time of publication, or of arrival if there is none or a feed claims the year 1 or next year."""
+        published, seen = self.item.published, datetime.fromtimestamp(self.seen_at, UTC)
+        return published if published and 0 < published.timestamp() < self.seen_at else seen

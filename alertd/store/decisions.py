@@ -1,7 +1,7 @@
 """Stored decisions: at most one for a topic and an item."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 from alertd.domain.decision import PLAIN_HIT, Assessment, Ruling
 from alertd.store import due_times, subscriptions
@@ -39,11 +39,3 @@ def decided(db: Database, item_ids: Iterable[int]) -> set[tuple[int, int]]:
     """The (topic id, item id) pairs that these items already have."""
     sql = "SELECT topic_id, item_id FROM decisions WHERE item_id IN (SELECT value FROM json_each(?))"
     return {(topic_id, item_id) for topic_id, item_id in db.rows(sql, [as_list(item_ids)])}
-
-
-def listing(db: Database, subscription_id: int) -> Iterator[sqlite3.Row]:
-    return db.execute(
-        """SELECT item_id, url, title, verdict, probability, relevant FROM matches JOIN items ON items.id = item_id
-        WHERE subscription_id = ? ORDER BY item_id""",
-        [subscription_id],
-    )

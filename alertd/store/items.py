@@ -18,6 +18,16 @@ COLUMNS = "items.*, (SELECT name FROM sources WHERE sources.id = items.source_id
 VISIBLE = """items.source_id NOT IN (
     SELECT id FROM sources WHERE private EXCEPT SELECT source_id FROM source_readers WHERE user_id = :user_id
 )"""
+# This is `StoredItem.date`.
+DATE = "iif(items.published > 0 AND items.published < items.seen_at, items.published, items.seen_at)"
+
+
+def is_visible(id_column: str, user_id: str = ":user_id") -> str:
+    """Give VISIBLE for a query that only counts, and has not joined `items`. It reads none if nothing is hidden."""
+    hidden = (
+        f"SELECT id FROM sources WHERE private EXCEPT SELECT source_id FROM source_readers WHERE user_id = {user_id}"
+    )
+    return f"(NOT EXISTS ({hidden}) OR (SELECT source_id FROM items WHERE id = {id_column}) NOT IN ({hidden}))"
 
 
 def stored_item(row: sqlite3.Row) -> StoredItem:

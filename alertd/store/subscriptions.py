@@ -82,7 +82,7 @@ def waiting_alerts(db: Database, ids: Iterable[int]) -> dict[int, int]:
     """Counts the alerts that each one's next digest will bring. Those that its reader voted down are left out."""
     sql = f"""SELECT subscription_id, count(*) FROM ({WAITING}) w WHERE verdict = 'alert' AND NOT EXISTS (
         SELECT 1 FROM votes v WHERE v.topic_id = w.subscription_id AND v.item_id = w.item_id AND NOT relevant
-    ) GROUP BY 1"""
+    ) AND {items.is_visible("w.item_id", "(SELECT user_id FROM topics WHERE id = w.subscription_id)")} GROUP BY 1"""
     return {row[0]: row[1] for row in db.rows(sql, {"ids": as_list(ids)})}
 
 

@@ -1,12 +1,14 @@
 """What a request works with: the open alertd, the signed-in user and their things."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from flask import abort, current_app, g, render_template, request, url_for
 from jinja2 import Environment
 
 from alertd.app.alertd import Alertd
+from alertd.app.learned_words import LearnedWords
 from alertd.base.errors import UsageError
 from alertd.domain.item import StoredItem
 from alertd.web.background import Background
@@ -17,6 +19,7 @@ from alertd.workspace.roster import Subscription, Topic, User
 class Services:
     app: Alertd
     background: Background
+    learned_words: LearnedWords
 
 
 def services() -> Services:
@@ -29,7 +32,7 @@ def app() -> Alertd:
 
 
 def me() -> User:
-    """On pages behind the sign-in."""
+    """Return the signed-in user, on pages that need one."""
     user: User = g.user
     return user
 
@@ -50,6 +53,11 @@ def my_topic(topic_id: int) -> Topic:
     return subscription.topic
 
 
+def learn_soon(topic: Topic) -> None:
+    """Find the topic's learned words ahead of the page that shows them."""
+    services().background.add(("learn", topic.id), partial(services().learned_words.of, topic))
+
+
 def item_for(user: User, item_id: int) -> StoredItem:
     try:
         return app().item(user, item_id)
@@ -66,23 +74,23 @@ def page(name: str, /, **values: Any) -> str:
 
 
 def here(**arguments: Any) -> str:
-    """This page's address, with these arguments in place of its own."""
+    """Return this page's address, with these arguments in place of its own."""
     assert request.endpoint
     return url_for(request.endpoint, **(request.view_args or {}), **arguments)
 
 
 def why_address(item_id: int, topic_id: int | None) -> str | None:
-    """None for a visitor who is not signed in. A page has hundreds, so the path is built once."""
+    """Link to Why?, for a signed-in reader only. A page has hundreds of these, so the path is built once."""
     if "why_path" not in g:
         g.why_path = url_for("lookup.why") if "user" in g else None
     return f"{g.why_path}?q={item_id}{f'&topic={topic_id}' if topic_id else ''}" if g.why_path else None
 
 
 def wants_fragment() -> bool:
-    """The page's script is asking, and needs only what has changed."""
+    """Say whether the page's script is asking, which needs only what has changed."""
     return "X-Fragment" in request.headers
 
 
 def number(text: str | None) -> int | None:
-    """An id from a form or an address, if it is one that SQLite can hold."""
+    """Read an id from a form or an address, if it is one that SQLite can hold."""
     return int(text) if text and text.isascii() and text.isdecimal() and len(text) <= 18 else None

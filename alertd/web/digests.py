@@ -1,29 +1,31 @@
 """Past digests, and the page of one digest, which its mail links to."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, product
+from typing import Self
 
 from flask import Blueprint, abort, request
 from flask.typing import ResponseReturnValue
 
-from alertd.delivery import overview
+from alertd.delivery import fates
 from alertd.delivery.links import Links
-from alertd.store import digests, listings
+from alertd.store import deliveries, digests, listings
 from alertd.store.digests import Digest, Shown
-from alertd.web.access import public
-from alertd.web.cards import Card, plain_card, topic_card
+from alertd.web.access import public, recognise
+from alertd.web.cards import Card, listed_card, with_abstract
 from alertd.web.context import app, me, number, page
 from alertd.web.feedback import read_link
 from alertd.web.voting import posted_ballot, vote_in_place
+from alertd.workspace.history import TopicHistory
 from alertd.workspace.roster import Subscription, User
 
 LIST_SIZE = 14
 PAGE_SIZE = 300
-WITH_SNIPPETS = 15  # the rest of a long page is titles, to skim
 GONE = "This digest is no longer stored."
 PARTS = {
-    Shown.ENTRY: "In the mail",
+    Shown.ENTRY: "Alerts",
     Shown.ASKED: "Is this relevant?",
     Shown.MORE: "More alerts",
     Shown.HELD: "Held back",
@@ -44,15 +46,55 @@ class Group:
     cards: list[Card]
 
 
+@dataclass(frozen=True, slots=True)
+class Summary:
+    digest: Digest
+    counts: Counter[tuple[int, Shown]]
+    deliveries: list[deliveries.Delivery]
+    topics: dict[int, Subscription]
+
+    @classmethod
+    def of(cls, digest: Digest, user: User) -> Self:
+        db, own = app().db, app().roster.subscriptions_of(user)
+        return cls(
+            digest, listings.digest_counts(db, digest), deliveries.of_digest(db, digest.id), {s.id: s for s in own}
+        )
+
+    def size(self, parts: Iterable[Shown], ids: Iterable[int] | None = None) -> int:
+        return sum(self.counts[key] for key in product(self.topics if ids is None else ids, parts))
+
+    @property
+    def alerts(self) -> list[tuple[Subscription, int]]:
+        """List the topics that have anything on the digest's page, each with its number of alerts."""
+        present = [id for id in self.topics if self.size(PARTS, [id])]
+        return [(self.topics[id], self.size((Shown.ENTRY, Shown.MORE), [id])) for id in present]
+
+    @property
+    def questions(self) -> int:
+        return self.size([Shown.ASKED])
+
+    @property
+    def held(self) -> int:
+        return self.size([Shown.HELD])
+
+    @property
+    def fate(self) -> str:
+        return fates.describe(self.deliveries)
+
+    def heading(self, part: Shown, subscription_id: int) -> str:
+        mailed = any(
+            one.is_mail and one.state == "delivered" and one.covers(subscription_id) for one in self.deliveries
+        )
+        return "In the mail" if part == Shown.ENTRY and mailed else PARTS[part]
+
+
 @routes.get("/digests")
 def listing() -> str:
     found = listings.digests_of(app().db, me().id, number(request.args.get("before")), LIST_SIZE + 1)
     return page(
         "digests",
-        digests=found[:LIST_SIZE],
+        summaries=[Summary.of(digest, me()) for digest in found[:LIST_SIZE]],
         older=found[LIST_SIZE - 1].id if len(found) > LIST_SIZE else None,
-        names={one.id: one.name for one in app().roster.subscriptions_of(me())},
-        stuck={one.digest_id: one for one in overview.outbox_state(app(), me()).errors},
     )
 
 
@@ -69,39 +111,37 @@ def show(digest_id: int) -> ResponseReturnValue:
 def linked(token: str) -> ResponseReturnValue:
     digest_id = read_link(Links.read_digest, token)
     digest = digests.get(app().db, digest_id) or abort(404, GONE)
-    return _answer(digest, app().roster.users.get(digest.user_id) or abort(404, GONE), UNSEEN_FIRST)
+    user = app().roster.users.get(digest.user_id) or abort(404, GONE)
+    recognise(only=user)
+    return _answer(digest, user, UNSEEN_FIRST)
 
 
 def _answer(digest: Digest, user: User, parts: Sequence[Shown]) -> ResponseReturnValue:
-    db, start = app().db, number(request.args.get("start"))
-    topics = {one.id: one for one in app().roster.subscriptions_of(user)}
+    db, start, only = app().db, number(request.args.get("start")), number(request.args.get("topic"))
+    summary = Summary.of(digest, user)
     if request.method == "POST":
-        subscription, ballot = topics.get(number(request.form.get("topic")) or 0) or abort(404), posted_ballot()
+        subscription = summary.topics.get(number(request.form.get("topic")) or 0) or abort(404)
+        ballot = posted_ballot()
         delivery = listings.delivery(db, subscription.id, ballot.item_id)
         if delivery is None or delivery.digest_id != digest.id:
             abort(404)
-        return vote_in_place(subscription, ballot, start=start)
-    end = (start or 0) + PAGE_SIZE
-    listed = listings.of_digest(db, digest.id, user.id, parts, start or 0, PAGE_SIZE)
+        return vote_in_place(subscription, ballot, topic=only, start=start)
+    only = only if only in summary.topics else None
+    ids, end = [only] if only else list(summary.topics), (start or 0) + PAGE_SIZE
     return page(
         "digest",
-        digest=digest,
+        summary=summary,
         timezone=user.timezone,
-        sections=list(_sections([one for one in listed if one.subscription_id in topics], topics)),
+        groups=list(_groups(summary, listings.of_digest(db, digest, ids, parts, start or 0, PAGE_SIZE))),
+        only=only,
         start=start,
-        next_start=end if end < listings.digest_size(db, digest.id, parts) else None,
+        next_start=end if end < summary.size(parts, ids) else None,
     )
 
 
-def _sections(listed: list[listings.Listed], topics: dict[int, Subscription]) -> Iterator[Group]:
-    for (part, subscription_id), group in groupby(
-        enumerate(listed), lambda pair: (pair[1].shown, pair[1].subscription_id)
-    ):
-        subscription = topics[subscription_id]
-        cards = [
-            topic_card(subscription.topic, one.stored, one.assessment, one.vote)
-            if place < WITH_SNIPPETS
-            else plain_card(one.stored, one.vote)
-            for place, one in group
-        ]
-        yield Group(subscription, part, PARTS[part], cards)
+def _groups(summary: Summary, listed: list[listings.Listed]) -> Iterator[Group]:
+    for (part, subscription_id), group in groupby(listed, lambda one: (one.shown, one.subscription_id)):
+        subscription = summary.topics[subscription_id]
+        history = TopicHistory(app().db, subscription)
+        cards = [with_abstract(listed_card(history, one), one.stored) for one in group]
+        yield Group(subscription, part, summary.heading(part, subscription_id), cards)

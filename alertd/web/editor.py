@@ -9,7 +9,7 @@ from flask.typing import ResponseReturnValue
 from alertd.app import own_config
 from alertd.base.errors import QueryError, UsageError
 from alertd.query.grammar import parse
-from alertd.store import items, listings
+from alertd.store import erasure, items
 from alertd.web.context import app, item_for, me, my_subscription, my_topic, page, wants_fragment
 from alertd.web.previewing import preview_values, suggestions
 from alertd.web.topic_form import TopicForm
@@ -53,7 +53,7 @@ def delete(topic_id: int) -> ResponseReturnValue:
     topic = my_topic(topic_id)
     _require_editable(topic)
     if request.method != "POST":
-        return page("delete", topic=topic, votes=listings.sizes(app().db, topic.id)["votes"])
+        return page("delete", topic=topic, votes=erasure.count_votes(app().db, [topic.id]))
     own_config.delete_topic(app(), topic, with_votes="erase" in request.form)
     return redirect(url_for("topics.home", done="deleted"), 303)
 

@@ -1,15 +1,15 @@
 """The vote and unsubscribe links in mail. GET only shows a form, since mail scanners open every link."""
 
-import time
 from collections.abc import Callable
 from typing import TypeVar
 
 from flask import Blueprint, abort, make_response, redirect, request
 from flask.typing import ResponseReturnValue
 
+from alertd.app.mailing import is_mailed, set_mailed
 from alertd.app.vote import undo
 from alertd.delivery.links import Links, OutdatedLink
-from alertd.store import unsubscribed, votes
+from alertd.store import votes
 from alertd.web.access import is_cross_site, is_same, public, set_cookie, signature
 from alertd.web.cards import plain_card
 from alertd.web.context import app, here, item_for, page
@@ -58,18 +58,8 @@ def vote(token: str) -> ResponseReturnValue:
     else:
         at_once = not done and current != linked.relevant and is_same(request.cookies.get(cookie, ""), proof)
         values = {"subscription": subscription, "topic": subscription.topic, "card": plain_card(stored)}
-        response = make_response(
-            page(
-                "vote",
-                current=current,
-                earlier=earlier,
-                was=was,
-                did=done,
-                relevant=linked.relevant,
-                at_once=at_once,
-                **values,
-            )
-        )
+        answers = {"relevant": linked.relevant, "current": current, "earlier": earlier}
+        response = make_response(page("vote", was=was, did=done, at_once=at_once, **values, **answers))
     if request.method == "POST":
         set_cookie(response, cookie, proof, VOTER_SECONDS, "/v/")
     return response
@@ -83,9 +73,9 @@ def unsubscribe(token: str) -> ResponseReturnValue:
         # RFC 8058's request may come from a webmail's own page; its token is all that it has or needs.
         if is_cross_site() and request.form.get("List-Unsubscribe") != "One-Click":
             abort(403)
-        unsubscribed.add(app().db, user_id, time.time())
+        set_mailed(app(), user_id, on=False)
         return page("unsubscribe", subscribed=False)
-    return page("unsubscribe", subscribed=not unsubscribed.has(app().db, user_id))
+    return page("unsubscribe", subscribed=is_mailed(app(), user_id))
 
 
 def _signed(token: str, answer: bool | None) -> str:

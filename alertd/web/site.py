@@ -14,6 +14,7 @@ from werkzeug.exceptions import HTTPException, default_exceptions
 from werkzeug.routing import IntegerConverter, MapAdapter
 
 from alertd.app.alertd import Alertd
+from alertd.app.learned_words import LearnedWords
 from alertd.base.errors import AlertdError, UsageError
 from alertd.base.files import shipped
 from alertd.domain.schedule import DAYS
@@ -26,6 +27,7 @@ from alertd.web import (
     lists,
     lookup,
     monitoring,
+    reports,
     settings,
     sources,
     topics,
@@ -60,7 +62,7 @@ def create_site(alertd: Alertd, background: Background) -> Flask:
     site.config.update(
         MAX_CONTENT_LENGTH=MAX_BODY_BYTES, MAX_FORM_MEMORY_SIZE=MAX_BODY_BYTES, TEMPLATES_AUTO_RELOAD=True
     )
-    site.extensions["alertd"] = Services(alertd, background)
+    site.extensions["alertd"] = Services(alertd, background, LearnedWords(alertd))
     site.jinja_loader = FileSystemLoader(_template_folders(alertd))
     site.jinja_env.trim_blocks = site.jinja_env.lstrip_blocks = True
     site.jinja_env.globals.update(asset=_asset_url, here=here, why_address=why_address, done=wording.done)
@@ -68,7 +70,20 @@ def create_site(alertd: Alertd, background: Background) -> Flask:
     site.jinja_env.filters.update(wording.FILTERS)
     site.url_map.converters["id"] = _Id
     site.add_url_rule("/static/<name>", "static", _asset)
-    for module in (account, atom, digests, editor, feedback, lists, lookup, monitoring, settings, sources, topics):
+    for module in (
+        account,
+        atom,
+        digests,
+        editor,
+        feedback,
+        lists,
+        lookup,
+        monitoring,
+        reports,
+        settings,
+        sources,
+        topics,
+    ):
         site.register_blueprint(module.routes)
     site.before_request(guard)
     site.after_request(_with_headers)

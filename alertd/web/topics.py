@@ -10,14 +10,20 @@ from flask.typing import ResponseReturnValue
 
 from alertd.app import own_config
 from alertd.app.followed_sources import followed_sources
+from alertd.app.mailing import is_mailed
+from alertd.app.private_feed import feed_address
+from alertd.app.reports import retention_notice
+from alertd.base.errors import UsageError
 from alertd.deciding.report_card import report_card
 from alertd.delivery import overview
-from alertd.store import listings, unsubscribed
-from alertd.web.atom import feed_address
-from alertd.web.cards import topic_card
-from alertd.web.context import app, me, my_subscription, number, page
-from alertd.web.learned import learn_soon, learned_words
+from alertd.store import listings
+from alertd.store.list_filter import ListFilter
+from alertd.web.cards import listed_card
+from alertd.web.context import app, learn_soon, me, my_subscription, number, page, services
+from alertd.web.reports import asked_alerts, typed_filters
 from alertd.web.voting import posted_ballot, vote_in_place
+from alertd.web.wording import explained
+from alertd.workspace.history import TopicHistory
 from alertd.workspace.roster import Subscription
 from alertd.workspace.source_health import source_health
 
@@ -44,53 +50,68 @@ class Activity:
 def home() -> str:
     alertd, user = app(), me()
     for subscription in alertd.roster.subscriptions_of(user)[:TOPICS_PREPARED]:
-        learn_soon(subscription.topic)  # the reader is about to open one
+        learn_soon(subscription.topic)  # The reader is about to open one.
     waiting = overview.waiting_alerts(alertd, user)
     health = source_health(alertd, followed_sources(alertd, user))
     return page(
         "home",
         activities=[_activity(one, waiting) for one in alertd.roster.subscriptions_of(user)],
         failing=sum(one.state in ("failing", "gone") for one in health),
-        subscribed=not unsubscribed.has(alertd.db, user.id),
+        subscribed=is_mailed(alertd, user.id),
         editable=own_config.is_editable(alertd, user),
     )
 
 
 @routes.route("/topics/<id:topic_id>", methods=["GET", "POST"])
 def show(topic_id: int) -> ResponseReturnValue:
-    subscription, name, before = (
-        my_subscription(topic_id),
-        request.args.get("list", "alerts"),
-        number(request.args.get("before")),
-    )
+    subscription, name = my_subscription(topic_id), request.args.get("list", "alerts")
+    before, filters = number(request.args.get("before")), typed_filters() if name == "alerts" else {}
     if name not in listings.LISTS:
         abort(404)
     if request.method == "POST":
-        return vote_in_place(subscription, posted_ballot(), list=name, before=before)
-    listed = listings.of_topic(app().db, subscription.id, me().id, name, before, PAGE_SIZE + 1)
+        return vote_in_place(subscription, posted_ballot(), list=name, before=before, **filters)
+    try:
+        listed, problem = _list(subscription, asked_alerts() if filters else ListFilter(name), before), None
+    except UsageError as error:
+        listed, problem = {}, explained(error)
     return page(
         "topic",
         list=name,
         before=before,
-        sizes=listings.sizes(app().db, subscription.id),
-        cards=[topic_card(subscription.topic, one.stored, one.assessment, one.vote) for one in listed[:PAGE_SIZE]],
-        older=listed[PAGE_SIZE - 1].position if len(listed) > PAGE_SIZE else None,
+        filters=filters,
+        problem=problem,
+        sizes=listings.sizes(app().db, subscription.id, me().id),
         activity=_activity(subscription, overview.waiting_alerts(app(), me())),
-        feed=feed_address(subscription),
+        feed=feed_address(app(), subscription),
         editable=own_config.is_editable(app(), me(), subscription.topic) and subscription.is_owner,
+        **listed,
         **_learning(subscription),
-    )
+    ), 400 if problem else 200
+
+
+def _list(subscription: Subscription, chosen: ListFilter, before: int | None) -> dict[str, Any]:
+    db, ids, history = app().db, (subscription.id, me().id), TopicHistory(app().db, subscription)
+    if chosen.name == "votes":
+        listed = listings.voted(db, *ids, before, PAGE_SIZE + 1)
+    else:
+        listed = listings.of_topic(db, *ids, chosen, before, PAGE_SIZE + 1)
+    return {
+        "cards": [listed_card(history, one) for one in listed[:PAGE_SIZE]],
+        "older": listed[PAGE_SIZE - 1].position if len(listed) > PAGE_SIZE else None,
+        "narrowed_to": chosen.narrows and listings.count(db, *ids, chosen),
+        "notice": chosen.narrows and retention_notice(app(), subscription, chosen),
+    }
 
 
 @routes.get("/topics/<id:topic_id>/learned")
 def learned(topic_id: int) -> str:
-    """The panel that the page's script loads again after a vote."""
+    """Show the panel that the page's script loads again after a vote."""
     return page("learned", **_learning(my_subscription(topic_id)))
 
 
 def _learning(subscription: Subscription) -> dict[str, Any]:
     topic = subscription.topic
-    liked, disliked = learned_words(app(), topic)
+    liked, disliked = services().learned_words.of(topic)
     return {
         "subscription": subscription,
         "topic": topic,
@@ -103,5 +124,5 @@ def _learning(subscription: Subscription) -> dict[str, Any]:
 def _activity(subscription: Subscription, waiting: dict[int, int]) -> Activity:
     midnight = datetime.now(ZoneInfo(subscription.user.timezone)).replace(hour=0, minute=0, second=0, microsecond=0)
     start = (midnight - timedelta(days=CHART_DAYS - 1)).timestamp()
-    by_day = listings.alerts_by_day(app().db, subscription.topic.id, start, CHART_DAYS)
+    by_day = listings.alerts_by_day(app().db, subscription.id, subscription.user.id, start, CHART_DAYS)
     return Activity(subscription, by_day, overview.next_digest(app(), subscription), waiting.get(subscription.id, 0))

@@ -1,4 +1,4 @@
-"""Casting the votes that pages and links bring."""
+"""Casts the votes that pages and links bring."""
 
 from typing import Any, NamedTuple
 
@@ -7,8 +7,7 @@ from flask.typing import ResponseReturnValue
 
 from alertd.app import vote
 from alertd.domain.item import StoredItem
-from alertd.web.context import app, here, item_for, number, wants_fragment
-from alertd.web.learned import learn_soon
+from alertd.web.context import app, here, item_for, learn_soon, number, wants_fragment
 from alertd.workspace.roster import Subscription
 
 ANSWERS = {"yes": True, "no": False, "clear": None}
@@ -38,7 +37,7 @@ def cast(subscription: Subscription, stored: StoredItem, relevant: bool | None) 
 
 
 def vote_in_place(subscription: Subscription, ballot: Ballot, /, **arguments: Any) -> ResponseReturnValue:
-    """Then back to the same item on the same page, unless the script has kept the reader there."""
+    """Cast the vote, and lead back to its item on the same page, unless the script has kept the reader there."""
     cast(subscription, item_for(subscription.user, ballot.item_id), ballot.relevant)
     if wants_fragment():
         return "", 204

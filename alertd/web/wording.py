@@ -33,12 +33,12 @@ FAILURES = {
 
 
 def done() -> str | None:
-    """What the form that led here has done."""
+    """Say what the form that led here has done."""
     return DONE.get(request.args.get("done", "")) if "user" in g else None
 
 
-def moment(when: datetime | float, timezone: str) -> str:
-    """The time of day if it is near, and the date if it is not."""
+def moment(when: datetime | float, timezone: str, timed: bool = False) -> str:
+    """Word a time. One that is over a week away has only its date, unless it is `timed`."""
     zone = ZoneInfo(timezone)
     local = datetime.fromtimestamp(when if isinstance(when, int | float) else when.timestamp(), zone)
     today = datetime.now(zone).date()
@@ -46,11 +46,16 @@ def moment(when: datetime | float, timezone: str) -> str:
         return f"{day} at {local:%H:%M}"
     if abs(local.date() - today) <= timedelta(days=7):
         return f"{local:%a} {local.day} {local:%b} at {local:%H:%M}"
+    return day_of(local, timezone) + (f" at {local:%H:%M}" if timed else "")
+
+
+def day_of(when: datetime, timezone: str) -> str:
+    local = when.astimezone(ZoneInfo(timezone))
     return f"{local.day} {local:%b %Y}"
 
 
 def sentence(text: str) -> str:
-    """Unlike `capitalize`, it leaves the other letters alone."""
+    """Capitalise the first letter, and leave the others alone."""
     return text[:1].upper() + text[1:]
 
 
@@ -60,5 +65,5 @@ def explained(error: Exception) -> str:
 
 
 FILTERS: dict[str, Callable[..., str]] = {
-    f.__name__: f for f in (counted, for_readers, moment, distance, rounded, sentence)
+    f.__name__: f for f in (counted, day_of, for_readers, moment, distance, rounded, sentence)
 }

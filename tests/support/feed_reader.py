@@ -4,7 +4,8 @@ import json
 from dataclasses import dataclass
 
 from alertd import Alertd
-from alertd.store import decisions, items
+from alertd.app import reports
+from alertd.store import items
 from alertd.workspace.source_health import source_health
 
 
@@ -46,7 +47,7 @@ class Reader:
 
     @property
     def alerts(self):
-        return sorted(row["title"] for row in decisions.listing(self.app.db, self.app.roster.topic("ana", "t").id))
+        return sorted(row["title"] for row in reports.decisions(self.app, self.app.roster.subscription("ana", "t")))
 
     @property
     def health(self):

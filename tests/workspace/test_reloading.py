@@ -5,7 +5,7 @@ import logging
 import pytest
 
 from alertd import Item
-from alertd.store import decisions
+from alertd.app import reports
 
 SOURCE = "[sources.wire]\n"
 ANA = SOURCE + '[users.ana]\nemail = "ana@example.org"\n[users.ana.topics.oil]\nquery = "oil"\n'
@@ -18,7 +18,7 @@ def arrive(app, title):
 
 
 def decided(app):
-    return sorted(row["title"] for topic in app.roster.topics for row in decisions.listing(app.db, topic))
+    return sorted(row["title"] for one in app.roster.subscriptions.values() for row in reports.decisions(app, one))
 
 
 def test_ingest_takes_up_a_topic_and_a_source_that_were_added_meanwhile(open_app, write_config):

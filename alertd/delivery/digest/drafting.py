@@ -152,7 +152,7 @@ class Drafter:
             FailingSource(
                 health.source.name,
                 self._local(health.failing_since or self.now),
-                shorten(clean(for_readers(health.error or "")), 160),
+                shorten(clean(for_readers(health.error or "", self.user.timezone)), 160),
             )
             for health in failing[:MOST_NAMED]
         ]

@@ -63,6 +63,7 @@ class Presenter:
                 entries[one.id, "alert"],
                 entries[one.id, "ask"],
                 *(counts[one.id, kind] for kind in (Shown.MORE, Shown.HELD, Shown.REPEAT)),
+                url=f"{frame.url}?topic={one.id}",
             )
             for one in self.roster.subscriptions_of(self.user)
         ]

@@ -46,6 +46,7 @@ class Section:
     more: int
     held: int
     repeats: int
+    url: str  # this topic's part of the digest's page
 
     @property
     def counts(self) -> list[str]:

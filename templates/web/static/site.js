@@ -133,6 +133,20 @@ document.addEventListener("submit", (event) => {
   }
 });
 
+// Copying and printing
+
+async function copy(field) {
+  field.select();
+  // Browsers offer `clipboard` only over TLS and on loopback.
+  const copied = await navigator.clipboard?.writeText(field.value).then(() => true, () => false);
+  say(copied || document.execCommand("copy") ? "Copied." : "The address is selected. Copy it from there.");
+}
+
+document.addEventListener("click", ({ target }) => {
+  if (target.matches("[data-copy]")) copy(document.getElementById(target.dataset.copy));
+  if (target.matches("[data-print]")) print();
+});
+
 // Keyboard
 
 function move(from, step) {
