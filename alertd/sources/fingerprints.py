@@ -26,15 +26,21 @@ class Fingerprints(NamedTuple):
     body: int
     date: int  # seconds since 1970
     sketch: str  # the lowest hashes of the body's words, four hex digits each
+    # What follows is known of an entry in a feed, and is not stored.
+    revised: bool = False  # It says that it has been updated since its date.
+    paper: bool = False  # Its link stands for every version of a paper.
+
+    @property
+    def stored(self) -> tuple[int | str, ...]:
+        return self[:6]
 
 
-def marks_of(item: Item) -> Fingerprints:
+def fingerprints_of(item: Item, revised: bool = False, paper: str = "") -> Fingerprints:
     text = _ADDRESS.sub("", item.text)  # addresses in a body often carry a token that changes at each fetch
     date = int(item.published.timestamp()) if item.published else 0
     title = hashed(item.title.casefold())
-    return Fingerprints(
-        _address(item.guid), _address(item.url), title, hashed(item.text), date, _sketch(text or item.title)
-    )
+    link, sketch = _address(paper or item.url), _sketch(text or item.title)
+    return Fingerprints(_address(item.guid), link, title, hashed(item.text), date, sketch, revised, bool(paper))
 
 
 def hashed(text: str) -> int:
@@ -48,10 +54,23 @@ def digest(body: bytes) -> str:
 
 
 def likeness(one: Fingerprints, other: Fingerprints) -> float:
-    """An estimate of the share of words that two bodies have in common, leaving out those with digits."""
-    first, second = ({marks.sketch[at : at + 4] for at in range(0, len(marks.sketch), 4)} for marks in (one, other))
+    """Estimates the share of words that two bodies have in common, leaving out those with digits."""
+    first, second = _words(one), _words(other)
     sample = sorted(first | second)[:SKETCH_WORDS]
     return len(first.intersection(second, sample)) / len(sample) if sample else 1.0
+
+
+def containment(one: Fingerprints, other: Fingerprints) -> float:
+    """Estimates the share of the shorter body's words that the longer one has too."""
+    sketches = _words(one), _words(other)
+    # Above a full sketch's last hash, nothing is known of its body.
+    known = min((max(sketch) for sketch in sketches if len(sketch) >= SKETCH_WORDS - 1), default="ffff")
+    first, second = ({word for word in sketch if word <= known} for sketch in sketches)
+    return len(first & second) / min(len(first), len(second)) if first and second else 0.0
+
+
+def _words(marks: Fingerprints) -> set[str]:
+    return {marks.sketch[at : at + 4] for at in range(0, len(marks.sketch), 4)}
 
 
 def _address(text: str) -> int:

@@ -8,13 +8,16 @@ only ever sees old items that have left the feed.
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from itertools import pairwise
 from operator import attrgetter
 
-from alertd.sources.fingerprints import SKETCH_WORDS, Fingerprints, likeness
+from alertd.sources.fingerprints import SKETCH_WORDS, Fingerprints, containment, likeness
 
 ALIKE = 0.5
+CONTAINED = 0.7  # A body that keeps this much of another was extended or cut, and not replaced.
 _MAX_CANDIDATES = 50  # old items tried for one entry under one rule
 _PARTS = ("guid", "link", "title", "body")
+_HEADING = attrgetter("guid", "link", "title")
 
 Key = Callable[[Fingerprints], Hashable]
 
@@ -22,7 +25,7 @@ Key = Callable[[Fingerprints], Hashable]
 def identify(entries: Sequence[Fingerprints], seen: Mapping[int, Fingerprints]) -> dict[int, int]:
     """For each entry that is an old item, its position and that item's id. Entries must differ from each other."""
     poll = _Poll(entries, seen)
-    poll.pair(lambda marks: marks)
+    poll.pair(attrgetter("stored"))
     if len(poll.pairs) < len(entries) and len(poll.pairs) < len(seen):
         poll.pair_changed()
     return poll.pairs
@@ -47,6 +50,9 @@ class _Poll:
                         break
 
     def pair_changed(self) -> None:
+        self.pair(attrgetter("link"), lambda entry, old: entry.paper)
+        self.pair(attrgetter("title"), lambda entry, old: entry.paper and _alike(entry, old) and _same_date(entry, old))
+        self._forget_replaced()
         self._weigh()
         # Before GUIDs, which some feeds deal out anew by position.
         self.pair(
@@ -58,6 +64,16 @@ class _Poll:
             self.pair(attrgetter(*key), self._same_by_title)
         self.pair(attrgetter("link", "body", "date"), self._retitled)
 
+    def _forget_replaced(self) -> None:
+        """Leaves out the earlier releases of a rolling entry, which would make its GUID and link look shared."""
+        releases, listed = defaultdict(list), Counter(map(_HEADING, self.entries))
+        for id in sorted(self.seen):
+            releases[_HEADING(self.seen[id])].append(id)
+        rolling = (ids for heading, ids in releases.items() if listed[heading] == 1)
+        gone = {old for ids in rolling for old, new in pairwise(ids) if _rewritten(self.seen[new], self.seen[old])}
+        gone.difference_update(self.pairs.values())
+        self.seen = {id: old for id, old in self.seen.items() if id not in gone}
+
     def _weigh(self) -> None:
         olds = self.seen.values()
         self.shared = {part: _repeats(self.entries, part) | _repeats(olds, part) for part in _PARTS}
@@ -68,10 +84,11 @@ class _Poll:
         self.renamed = _most(sum(self._name(entry) != self._name(old) for entry, old in twins), self.held)
         rewritten = sum(entry.body != old.body for entry, old in twins)
         self.rewritten = _most(rewritten, len(twins) - rewritten)
-        moved = [entry for entry, old in twins if entry.date != old.date]
+        kept = [(entry, old) for entry, old in twins if entry.date == old.date or not _rewritten(entry, old)]
+        moved = [entry for entry, old in kept if entry.date != old.date]
         # Two posts that a status page repeats under its one link are no proof; three are.
         proof = len(moved) > 2 or all(self._tells(entry, "link") for entry in moved)
-        self.restamped = proof and _most(len(moved), len(twins) - len(moved))
+        self.restamped = proof and _most(len(moved), len(kept) - len(moved))
 
     def _twins(self) -> list[tuple[Fingerprints, Fingerprints]]:
         """Entries beside the old items that they look like, to learn from how they differ."""
@@ -99,9 +116,13 @@ class _Poll:
     def _redated(self, entry: Fingerprints, old: Fingerprints) -> bool:
         return bool(entry.date and old.date) and entry.date != old.date and not self.restamped
 
+    def _replaces(self, entry: Fingerprints, old: Fingerprints) -> bool:
+        """Tests for a new date and a wholly new body, as a rolling release has under its one name."""
+        return (self._redated(entry, old) or (entry.revised and not self.rewritten)) and _rewritten(entry, old)
+
     def _same_by_guid(self, entry: Fingerprints, old: Fingerprints) -> bool:
         """A GUID is believed unless the rest says that it has been used again."""
-        if not self._tells(entry, "guid"):
+        if not self._tells(entry, "guid") or (entry.title == old.title and self._replaces(entry, old)):
             return False
         link, title, alike = entry.link == old.link, entry.title == old.title, _alike(entry, old)
         if not (alike or (link and entry.link) or (title and entry.title)):
@@ -119,10 +140,10 @@ class _Poll:
         new_guid = self._tells(entry, "guid") and self._tells(old, "guid")
         if self._redated(entry, old):
             return not new_guid and ((title and alike) or _same_long_body(entry, old))
-        return alike or (title and (self.renamed or not new_guid))
+        return alike or (title and (self.renamed or not new_guid) and not self._replaces(entry, old))
 
     def _same_by_title(self, entry: Fingerprints, old: Fingerprints) -> bool:
-        if self._redated(entry, old):
+        if self._redated(entry, old) or self._replaces(entry, old):
             return False
         if self._name(entry) and not self.renamed and (self.held or entry.link != old.link):
             return entry.body == old.body and _same_date(entry, old)
@@ -148,6 +169,12 @@ def _most(changed: int, unchanged: int) -> bool:
 
 def _alike(entry: Fingerprints, old: Fingerprints) -> bool:
     return likeness(entry, old) >= ALIKE
+
+
+def _rewritten(entry: Fingerprints, old: Fingerprints) -> bool:
+    if not (entry.body and old.body) or entry.body == old.body:
+        return False
+    return not _alike(entry, old) and containment(entry, old) < CONTAINED
 
 
 def _from_one_template(entry: Fingerprints, old: Fingerprints) -> bool:

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from alertd import Item
 from alertd.app.retention import prune
-from alertd.sources.fingerprints import marks_of
+from alertd.sources.fingerprints import fingerprints_of
 from alertd.sources.identity import identify
 from tests.support.feed_server import entry, rss
 
@@ -54,6 +54,12 @@ def points(count):
 
 def renamed(n):
     return f"new{n}"
+
+
+def announced(n, version, kind, text=None, **changes):
+    id = f"2601.0000{n}"
+    text = f"arXiv:{id}v{version} Announce Type: {kind} \nAbstract: {text or BODIES[n]}"
+    return story(n, text=text, link=f"https://arxiv.org/abs/{id}", guid=f"oai:arXiv.org:{id}v{version}", **changes)
 
 
 CASES = {
@@ -190,6 +196,38 @@ CASES = {
         ([restored("c", 3, title="Gold outage"), restored("d", 4)], 2),
     ],
     "a copy under a new guid stands beside the original": [(stories(0), 1), ([story(0), story(0, guid="copy")], 1)],
+    "a rolling release returns with a new date and a new body": [
+        ([story(0), story(1)], 2),
+        ([story(0, text=BODIES[2], date=at(10)), story(1)], 1),
+        ([story(0, text=BODIES[2] + ", it said", date=at(11)), story(1)], 0),
+        ([story(0, text=BODIES[3], date=at(20)), story(1)], 1),
+        ([story(0, text=BODIES[3] + " again", date=at(20)), story(1)], 0),
+    ],
+    "a rolling release has the feed to itself": [(stories(0, text=BODIES[n], date=at(n)), 1) for n in range(4)],
+    "a rolling release has no guid": [(stories(0, guid=None, text=BODIES[n], date=at(n)), 1) for n in range(3)],
+    "all entries are rolling releases": [
+        (stories(0, 1, 2, text=lambda n, day=day: BODIES[(n + day) % 5], date=at(day)), 3) for day in range(3)
+    ],
+    "a rolling release keeps its date, and says when it was updated": [
+        ([story(0, text=BODIES[n], extra=f"<updated>{at(n).isoformat()}</updated>"), story(4)], new)
+        for n, new in ((0, 2), (1, 1), (2, 1))
+    ],
+    "an advisory gains a new date and a long addition": [
+        (stories(0, 1), 2),
+        ([story(0, text=" ".join((BODIES[0], BODIES[2], BODIES[3])), date=at(9)), story(1)], 0),
+    ],
+    "an empty entry gains a new date and a body": [(stories(0, 1, text=""), 2), ([story(0, date=at(9))], 0)],
+    "a paper is announced again in a second version": [
+        ([announced(0, 1, "new"), announced(1, 1, "new")], 2),
+        ([announced(0, 1, "cross", date=at(30))], 0),
+        ([announced(2, 1, "new"), announced(0, 2, "replace", title="Gold, revisited", text=BODIES[4], date=at(50))], 1),
+        ([announced(3, 2, "replace"), announced(3, 1, "new")], 1),
+    ],
+    "a paper's versions have links of their own": [
+        ([story(0, link=link, guid=link, date=at(version), text=BODIES[version])], int(version == 1))
+        for start in ("http://arxiv.org/abs/2601.00001v", "https://www.medrxiv.org/content/10.1101/2026.01.02.123456v")
+        for version, link in ((1, f"{start}1"), (2, f"{start}2?rss=1"))
+    ],
     "an entry is listed twice": [(stories(0, 0, 1), 2), (stories(1, 0, 0), 0)],
     "tracking parameters come and go": [
         (stories(0, guid=None, link="https://site.example/0?utm_campaign=monday"), 1),
@@ -253,7 +291,7 @@ marks = st.builds(
     title=parts,
     text=st.sampled_from(BODIES),
     published=st.sampled_from([None, at(1), NOW]),
-).map(marks_of)
+).map(fingerprints_of)
 
 
 @given(st.lists(marks, unique=True, max_size=8), st.lists(marks, unique=True, max_size=8))

@@ -33,8 +33,11 @@ def read_json_feed(body: bytes) -> Feed:
         raise SourceError('got JSON that is not a JSON Feed: it has no list of "items"; try type = "json"')
     if len(feed["items"]) > MAX_ENTRIES:
         raise SourceError(TOO_MANY_ENTRIES)
-    items = [_item(entry, feed) for entry in _objects(feed["items"])]
-    return Feed(_text(feed, "title"), items, _text(feed, "feed_url", "home_page_url"))
+    entries = _objects(feed["items"])
+    items = [_item(entry, feed) for entry in entries]
+    dates = [(_text(entry, "date_published"), _text(entry, "date_modified")) for entry in entries]
+    revised = frozenset(at for at, (published, modified) in enumerate(dates) if "" != published != modified != "")
+    return Feed(_text(feed, "title"), items, _text(feed, "feed_url", "home_page_url"), revised=revised)
 
 
 def _item(entry: Fields, feed: Fields) -> Item:

@@ -33,6 +33,11 @@ def guessed_title(text: str) -> str:
     return " ".join(_unescaped(text).split())
 
 
+def unescaped_again(title: str) -> str:
+    """Reads a title that was escaped once too often. A bare `&` or `<` shows that its references are meant."""
+    return title if "&" not in title or re.search("[&<]", _REFERENCE.sub("", title)) else _unescaped(title).strip()
+
+
 def opening_words(text: str) -> str:
     """Makes a title for an item that has none, from its first line."""
     line = text.partition("\n")[0]

@@ -25,10 +25,12 @@ def read_xml_feed(body: bytes, content_type: str) -> Feed:
     if unread := sum(not part.entries for part in parts[1:]):
         flaw = flaw or f"the feed is so malformed that {unread} of its entries cannot be read"
     head, atom = parts[0].head, any(part.version.startswith("atom") for part in parts)
-    items = [_item(entry, head, atom) for part in parts for entry in part.entries]
+    entries = [entry for part in parts for entry in part.entries]
+    items = [_item(entry, head, atom) for entry in entries]
+    revised = frozenset(at for at, entry in enumerate(entries) if _is_revised(entry))
     ttl = _text(head, "ttl")
     home = clean_link(_link(head, "self")) or _link(head, "alternate")
-    return Feed(_title(head, atom), items, home, 60 * int(ttl[:9]) if ttl.isdecimal() else 0, flaw)
+    return Feed(_title(head, atom), items, home, 60 * int(ttl[:9]) if ttl.isdecimal() else 0, flaw, revised)
 
 
 def _decoded(body: bytes, content_type: str) -> str:
@@ -52,6 +54,10 @@ def _item(entry: Fields, head: Fields, atom: bool) -> Item:
         guid=guid,
         publisher=_source_address(entry),
     )
+
+
+def _is_revised(entry: Fields) -> bool:
+    return "" != _text(entry, "published") != _text(entry, "updated") != ""
 
 
 def _link(fields: Fields, *relations: str) -> str:

@@ -1,0 +1,90 @@
+"""Takes out of a feed's entries the footer or header that the feed adds to each of them.
+
+Leaving boilerplate in costs a stray alert, and taking a real sentence out costs a missed one. So the text must stand at
+the very end or start of nearly every entry, and the less it looks like a signature, the more entries must have it.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from alertd.domain.item import Item
+
+SHARE = 0.9  # This share of the entries must have it.
+MIN_ENTRIES = 4  # With fewer, only text that names the feed, a copyright or each entry's link is boilerplate.
+MIN_BYTES = 24  # Anything shorter is more likely a fact, such as "Severity: critical".
+_MAX_SENTENCES = 20
+_EDGE = 2000  # Only this many characters at each end are looked at.
+_MAX_FILLER = 60  # "The post ... appeared first on ..." has at most this many characters besides the two titles.
+_TITLE, _LINK, _AUTHOR = "\x01", "\x02", "\x03"  # These stand for an entry's own parts, so that its footer compares.
+_BREAK = re.compile(r"(?<=\n)|(?<=[.!?…\]] )|(?<=[。！？])")
+
+
+def without_boilerplate(items: Sequence[Item], feed_title: str) -> list[Item]:
+    name = feed_title.casefold() if len(feed_title) > 2 else "\0"
+    return _without_shared(_without_shared(list(items), name, footer=True), name, footer=False)
+
+
+def _without_shared(items: list[Item], name: str, footer: bool) -> list[Item]:
+    edges = {at: _Edge(item, footer) for at, item in enumerate(items) if item.text}
+    needed, sharing = max(2, SHARE * len(edges)), edges
+    shared: list[str] = []
+    lengths: dict[int, int] = {}  # These count the sentences that each entry shares.
+    while len(shared) < _MAX_SENTENCES:
+        forms = {at: edge.forms(len(shared)) for at, edge in sharing.items()}
+        [(sentence, count)] = Counter(form for some in forms.values() for form in some).most_common(1) or [("", 0)]
+        if count < needed:
+            break
+        shared.append(sentence)
+        sharing = {at: edge for at, edge in sharing.items() if sentence in forms[at]}
+        lengths |= dict.fromkeys(sharing, len(shared))
+    text = " ".join(shared)
+    named = name in text.casefold()
+    signed = _LINK in text or "©" in text or (_TITLE in text and named) or (named and footer and len(edges) > 2)
+    plain = len(edges) >= MIN_ENTRIES and len(text.encode(errors="replace")) >= MIN_BYTES
+    # Entries that share all their text have no footer: the text is what they say.
+    plain = plain and any(edge.forms(len(shared)) for edge in edges.values())
+    for at, edge in edges.items():
+        length = lengths.get(at, 0) if signed or plain else 0
+        if length := length or (footer and edge.is_signature(name)):
+            items[at] = replace(items[at], text=edge.without(length))
+    return items
+
+
+class _Edge:
+    """Holds the sentences at one end of an entry's text, from the outermost inwards."""
+
+    def __init__(self, item: Item, footer: bool) -> None:
+        self._text, self._footer = item.text, footer
+        parts = {_LINK: item.url, _TITLE: item.title, _AUTHOR: item.author}
+        self._parts = {mark: part for mark, part in parts.items() if len(part) > 2 and mark not in item.text}
+        masked = item.text[-_EDGE:] if footer else item.text[:_EDGE]
+        for mark, part in self._parts.items():
+            masked = masked.replace(part, mark)
+        sentences = list(filter(None, _BREAK.split(masked)))
+        self._sentences = sentences[::-1] if footer else sentences
+
+    def forms(self, depth: int) -> list[str]:
+        """Returns the sentence at this depth, both with and without marks for the entry's own parts."""
+        if depth >= len(self._sentences):
+            return []
+        masked = self._sentences[depth].strip()
+        return list(dict.fromkeys((self._unmasked(masked), masked)))
+
+    def is_signature(self, name: str) -> bool:
+        """Tests for a last sentence that puts the entry's title before the feed's name, which needs no repetition."""
+        sentence = self._sentences[0].strip(" .!。").casefold()
+        return _TITLE in sentence[1:] and sentence.endswith(name) and len(sentence) - len(name) <= _MAX_FILLER
+
+    def without(self, sentences: int) -> str:
+        cut = sum(len(self._unmasked(sentence)) for sentence in self._sentences[:sentences])
+        if not self._footer:
+            return self._text[cut:].strip()
+        kept, footer = self._text[:-cut], self._text[-cut:]
+        return kept.replace(f"{footer}\n", "").strip()  # A summary before the body may have the footer too.
+
+    def _unmasked(self, text: str) -> str:
+        for mark, part in self._parts.items():
+            text = text.replace(mark, part)
+        return text
