@@ -11,6 +11,7 @@ from alertd.delivery.digest.drafting import write_mail
 from alertd.delivery.digest.message import Content
 from alertd.delivery.digest.rendering import templates_in
 from alertd.delivery.digest.silence import Silence
+from alertd.delivery.first_polls import Due, FirstPolls
 from alertd.delivery.report import Preview, SendReport
 from alertd.delivery.send.dispatch import LONGEST_WAIT, Round
 from alertd.delivery.send.probe import probe
@@ -24,13 +25,14 @@ _USERS_PER_LOOK = 50  # then it looks again, so that an instant alert does not w
 
 
 class Sender:
-    """Safe on any thread and beside other processes. Calls may overlap: each skips what another has in hand."""
+    """Sends from any thread or process. Calls may overlap: each skips what another has in hand."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._turn = workspace.lock("digests")
         self._followed: Roster | None = None
         self._outages_checked = float("-inf")
+        self._first_polls = FirstPolls(workspace)
         self._unrecorded: set[int] = set()
 
     def send_due(self) -> SendReport:
@@ -44,7 +46,7 @@ class Sender:
         return composer.finish()
 
     def send_now(self, dry_run: bool = False) -> SendReport:
-        """Every waiting alert, due or not, and the outbox. Failures are left for the caller to show."""
+        """Sends every waiting alert, due or not, and the outbox. Failures are left for the caller to show."""
         db, composer = self._workspace.db, self._composer(logging.DEBUG)
         if dry_run:
             return self._preview(composer)
@@ -56,12 +58,12 @@ class Sender:
         return composer.finish()
 
     def mail(self, user: User, subject: str, text: str, html: str | None = None) -> None:
-        """Queue a mail that is no digest. It leaves with the next tick, and is given up after an hour."""
+        """Queues a mail that is no digest. It leaves with the next tick, and is given up after an hour."""
         written = write_mail(self._workspace.roster, user, "notice", Content(subject, text, html), time.time())
         outbox.add(self._workspace.db, [written.letter])
 
     def probe(self) -> str:
-        """Sends nothing. Says what it found, or raises DeliveryError."""
+        """Tries the ways out without sending. Says what it found, or raises DeliveryError."""
         return probe(self._workspace)
 
     def _composer(self, failure_level: int) -> Composer:
@@ -73,7 +75,7 @@ class Sender:
         db, users, done = self._workspace.db, composer.roster.users, set[int]()
         self._follow_roster(composer.roster)
         timetable.follow_clock(db, composer.roster, time.time())
-        while due := {id: times for id, times in due_times.due(db, time.time()).items() if id not in done}:
+        while due := {id: times for id, times in self._due(composer.roster).items() if id not in done}:
             turn = list(islice(due, _USERS_PER_LOOK))
             done.update(turn)
             composer.for_each([users[id] for id in turn if id in users], lambda u: composer.due_digest(u, due[u.id]))
@@ -81,6 +83,10 @@ class Sender:
             self._outages_checked = time.monotonic()
             composer.tell_of_outages()
         composer.record_template_error()
+
+    def _due(self, roster: Roster) -> Due:
+        now = time.time()
+        return self._first_polls.ready(roster, due_times.due(self._workspace.db, now), now)
 
     def _compose_all(self, composer: Composer) -> None:
         with self._turn:

@@ -16,42 +16,36 @@ def current(db: Database, subscription: Subscription, stored: DueTime | None, no
     if stored is None:
         # Counting from when it was written keeps the first slot even if nothing ran until after it.
         return following(subscription, min(now, due_times.listed_at(db, subscription.id) or now))
-    fresh = DueTime(
-        subscription.id, PAUSED if subscription.paused else subscription.digest, subscription.user.timezone, None
-    )
-    if (fresh.schedule, fresh.timezone) == (stored.schedule, stored.timezone):
+    schedule, zone = PAUSED if subscription.paused else subscription.digest, subscription.user.timezone
+    if (schedule, zone) == (stored.schedule, stored.timezone):
         return stored
+    fresh = stored._replace(schedule=schedule, timezone=zone, due_at=None)
     if subscription.paused:
         return fresh
-    return fresh._replace(due_at=parse_schedule(subscription.digest).after_edit(stored.due_at, now, fresh.timezone))
+    return fresh._replace(due_at=parse_schedule(schedule).after_edit(stored.due_at, stored.served_at, now, zone))
 
 
 def following(subscription: Subscription, now: float) -> DueTime:
-    zone = subscription.user.timezone
+    schedule, zone = subscription.digest, subscription.user.timezone
     if subscription.paused:
         return DueTime(subscription.id, PAUSED, zone, None)
-    return DueTime(
-        subscription.id, subscription.digest, zone, parse_schedule(subscription.digest).next_after(now, zone)
-    )
+    return DueTime(subscription.id, schedule, zone, parse_schedule(schedule).next_after(now, zone))
 
 
 def advance(db: Database, subscriptions: Iterable[Subscription], now: float) -> None:
-    """However many slots were missed, one digest has served them all."""
-    due_times.put(db, [following(subscription, now) for subscription in subscriptions], now)
+    """Moves on to the next slot. However many were missed, one digest has served them all."""
+    due_times.put(db, [following(one, now)._replace(served_at=now) for one in subscriptions], now)
 
 
 def follow_roster(db: Database, roster: Roster, now: float) -> None:
     stored = due_times.every(db)
-    wanted = (
-        current(db, subscription, stored.get(subscription.id), now) for subscription in roster.subscriptions.values()
-    )
+    wanted = (current(db, one, stored.get(one.id), now) for one in roster.subscriptions.values())
     due_times.put(db, [one for one in wanted if one != stored.get(one.subscription_id)], now)
     if gone := stored.keys() - roster.subscriptions.keys():
         due_times.remove(db, gone)
 
 
 def follow_clock(db: Database, roster: Roster, now: float) -> None:
-    """A clock that ran ahead has left due times that are too far off."""
-    advance(
-        db, (roster.subscriptions[id] for id in due_times.set_in_the_future(db, now) if id in roster.subscriptions), now
-    )
+    """Brings back the due times that a clock which ran ahead has left too far off."""
+    ahead = (roster.subscriptions[id] for id in due_times.set_in_the_future(db, now) if id in roster.subscriptions)
+    due_times.put(db, [following(one, now) for one in ahead], now)

@@ -19,14 +19,18 @@ class DueTime(NamedTuple):
     schedule: str
     timezone: str
     due_at: float | None
+    served_at: float | None = None
+
+
+_SELECT = "SELECT topic_id, schedule, timezone, due_at, served_at FROM due_times"
 
 
 def every(db: Database) -> dict[int, DueTime]:
-    return {row[0]: DueTime(*row) for row in db.rows("SELECT topic_id, schedule, timezone, due_at FROM due_times")}
+    return {row[0]: DueTime(*row) for row in db.rows(_SELECT)}
 
 
 def get(db: Database, subscription_id: int) -> DueTime | None:
-    row = db.row("SELECT topic_id, schedule, timezone, due_at FROM due_times WHERE topic_id = ?", [subscription_id])
+    row = db.row(f"{_SELECT} WHERE topic_id = ?", [subscription_id])
     return DueTime(*row) if row else None
 
 
@@ -51,11 +55,11 @@ def set_in_the_future(db: Database, now: float) -> list[int]:
 
 def put(db: Database, times: Sequence[DueTime], now: float) -> None:
     """Stores due times. An instant subscription's comes from what waits for it, as in `wake`."""
-    sql = f"""INSERT OR REPLACE INTO due_times (topic_id, schedule, timezone, due_at, set_at)
+    sql = f"""INSERT OR REPLACE INTO due_times (topic_id, schedule, timezone, due_at, set_at, served_at)
     SELECT id, :schedule, :timezone, iif(:schedule = 'instant', (
         SELECT min(iif(verdict = 'alert', 0, min(decided_at, :now) + {_QUESTION_SECONDS})) FROM ({WAITING})
         WHERE verdict = 'alert' OR (verdict = 'ask' AND rule_hit)
-    ), :due_at), :now FROM topics WHERE id = :subscription_id"""
+    ), :due_at), :now, :served_at FROM topics WHERE id = :subscription_id"""
     for start in range(0, len(times), _ROWS_PER_WRITE):
         part = times[start : start + _ROWS_PER_WRITE]
         with db.write():

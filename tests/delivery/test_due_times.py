@@ -1,6 +1,8 @@
 import pytest
 
+from alertd.delivery import first_polls
 from alertd.delivery.overview import next_digest, waiting_alerts
+from tests.support.feed_server import FeedServer, entry, rss
 
 
 @pytest.fixture
@@ -140,3 +142,71 @@ def test_an_idle_tick_writes_nothing(morning):
     before = morning.app.db.value("PRAGMA data_version")
     morning.tick()
     assert morning.app.db.value("PRAGMA data_version") == before
+
+
+def test_adding_a_slot_and_taking_it_away_again_sends_no_second_digest(morning, clock):
+    assert mails_at(morning, clock, "2026-01-12T08:00+01:00") == [1]
+    for digest in ("daily 08:00, 18:00", "daily 08:00", "daily 20:00", "daily 07:00"):
+        morning.edit(digest=digest)
+        assert mails_at(morning, clock, "2026-01-12T12:00+01:00") == [0]
+    assert mails_at(morning, clock, "2026-01-13T07:00+01:00") == [1]
+
+
+def test_a_monthly_digest_goes_once_a_month(morning, clock):
+    morning.edit(digest="monthly 1 08:00")
+    morning.tick()
+    moments = "01-31T12:00", "02-01T08:00", "02-02T08:00", "02-28T08:00", "03-01T08:00"
+    assert mails_at(morning, clock, *(f"2026-{moment}+01:00" for moment in moments)) == [0, 1, 0, 0, 1]
+
+
+@pytest.fixture
+def feed(office, clock):
+    """A feed that is polled on Sunday. Then alertd is down, while the feed gains 20 matches."""
+    with FeedServer() as server:
+        clock.set("2026-01-11T12:00+01:00")
+        office.start(digest="mon 08:00", more=f'[sources.feed]\nurl = "{server.serve("/feed", rss())}"')
+        office.app.poller.poll_due()
+        office.tick()
+        server.news = rss(*(entry(f"Gold {n}", link=f"https://a.example/{n}") for n in range(20)))
+        server.serve("/feed", server.news)
+        yield server
+
+
+@pytest.mark.parametrize("back", ["2026-01-12T07:59:59+01:00", "2026-01-12T09:00+01:00", "2026-01-15T09:00+01:00"])
+def test_a_slot_that_came_while_down_waits_for_the_first_polls(office, clock, feed, back):
+    clock.set(back)
+    office.start()
+    clock.now += 2
+    office.arrive("Gold from before")
+    assert not office.tick()
+    office.app.poller.poll_due()
+    [mail] = office.tick()
+    assert len(mail.vote_links("yes")) == 21
+
+
+def test_the_wait_for_first_polls_is_bounded_and_holds_up_no_instant_topic(office, clock, feed):
+    clock.set("2026-01-12T09:00+01:00")
+    office.start()
+    office.arrive("Gold rises", "Tea falls")
+    assert [mail.subject for mail in office.tick()] == ["tea: Tea falls"]
+    clock.now += first_polls.POLL_SECONDS
+    assert [mail.subject for mail in office.tick()] == ["gold: Gold rises"]
+
+
+def test_a_missed_slot_with_nothing_to_send_outlasts_a_first_poll_that_fails(office, clock, feed):
+    clock.set("2026-01-12T09:00+01:00")
+    feed.routes.clear()
+    office.start().poller.poll_due()
+    assert not office.tick()
+    clock.now += 3700
+    assert not office.tick()
+    feed.serve("/feed", feed.news)
+    office.app.poller.poll_due()
+    assert len(office.tick()) == 1
+
+
+def test_a_slot_on_time_does_not_wait_for_a_poll_that_is_just_due(office, clock, feed):
+    clock.set("2026-01-12T07:00+01:00")
+    office.app.poller.poll_due()
+    clock.set("2026-01-12T08:00:01+01:00")
+    assert len(office.tick()) == 1

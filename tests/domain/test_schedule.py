@@ -38,6 +38,15 @@ ZONES = ["UTC", "Europe/Sarajevo", "America/Santiago", "Asia/Kathmandu", "Austra
         ("mon 07:30, thu 07:30", "mon,thu 07:30"),
         ("weekdays 0730", f"{WORKDAYS} 07:30"),
         ("Monday to Friday 9", f"{WORKDAYS} 09:00"),
+        ("monthly", "monthly 1 08:00"),
+        ("Monthly 1 08:00", "monthly 1 08:00"),
+        ("monthly 9:30", "monthly 1 09:30"),
+        ("monthly 15, 1 at 9", "monthly 1,15 09:00"),
+        ("monthly 15 8 pm", "monthly 15 20:00"),
+        ("monthly 3. 0730", "monthly 3 07:30"),
+        ("once a month, on the 2nd at 8.30am", "monthly 2 08:30"),
+        ("1st of every month", "monthly 1 08:00"),
+        ("last day of the month 17:00", "monthly 31 17:00"),
         ("fri – mon 09:00", "mon,fri,sat,sun 09:00"),
     ],
 )
@@ -49,7 +58,12 @@ def test_a_schedule_is_read_as_people_type_it(typed, meant):
     ("typed", "problem"),
     [
         ("", "no day or time"),
-        ("monthly", "'monthly' is no day"),
+        ("yearly", "'yearly' is no day"),
+        ("monthly 32", "no month has a day 32"),
+        ("monthly 1 8", "write a time as 08:00"),
+        ("monthly 1 25:00", "no such time"),
+        ("first monday of the month", "'monday' is no day of the month"),
+        ("every 2 months", "only hours"),
         ("daily 25:00", "no such time"),
         ("daily 13pm", "no such time"),
         ("daily 08:60", "no day or time"),
@@ -99,3 +113,11 @@ def test_hourly_means_the_top_of_the_users_own_hour():
     now = datetime(2026, 1, 1, 10, 20, tzinfo=UTC).timestamp()
     assert parse_schedule("hourly").next_after(now, "Asia/Kolkata") == now + 600
     assert parse_schedule("hourly").next_after(now + 600, "Asia/Kolkata") == now + 4200
+
+
+def test_a_monthly_day_that_a_month_lacks_falls_on_its_last():
+    schedule, now, slots = parse_schedule("monthly 30,31 08:00"), datetime(2028, 1, 30, 9, tzinfo=UTC).timestamp(), []
+    for _ in range(5):
+        now = schedule.next_after(now, "Europe/Sarajevo")
+        slots.append(f"{datetime.fromtimestamp(now, UTC):%d %b %H}")
+    assert slots == ["31 Jan 07", "29 Feb 07", "30 Mar 06", "31 Mar 06", "30 Apr 06"]

@@ -41,4 +41,6 @@ class Silence:
         return known_until - (failing[-1].failing_since or self.now)
 
     def _follows(self, user: User, source_id: int) -> bool:
+        if not user.may_see(source_id):
+            return False
         return any(one.topic.follows(source_id) for one in self.roster.subscriptions_of(user) if not one.paused)

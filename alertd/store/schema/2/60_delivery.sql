@@ -136,6 +136,9 @@ END;
 -- A due time belongs to a subscription. Intake looks only at the instant ones that are not due yet.
 CREATE INDEX due_times_instant ON due_times (topic_id) WHERE schedule = 'instant' AND due_at IS NOT 0;
 
+ALTER TABLE due_times ADD COLUMN served_at REAL;  -- when a slot of its schedule was last served
+UPDATE due_times SET served_at = (SELECT max(slot) FROM topics JOIN digests USING (user_id) WHERE topics.id = topic_id);
+
 -- After a restore, ids are given out a second time. A link carries the random stamps of the rows that it names, so it
 -- never comes to mean another. Rows from format 1 have the stamp 0, as the links that were mailed then do.
 ALTER TABLE users ADD COLUMN stamp INTEGER NOT NULL DEFAULT 0;
