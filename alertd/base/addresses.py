@@ -18,3 +18,15 @@ def redact(url: str) -> str:
     except ValueError:
         return "a malformed address"
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}" if parts.netloc else url
+
+
+def ascii_host(host: str) -> str:
+    """Gives a host's name as DNS knows it. Raises UnicodeError if it has no such form.
+
+    Python's own codec follows IDNA 2003, which turns straße.example into another domain, strasse.example.
+    """
+    if host.isascii():
+        return host
+    import idna
+
+    return idna.encode(host, uts46=True).decode()

@@ -1,4 +1,4 @@
-"""Mail as the bytes that go on the wire. `EmailMessage` would take longer than the rest of a digest together."""
+"""Builds mail as the bytes that go on the wire. `EmailMessage` would take longer than the rest of a digest together."""
 
 import base64
 import binascii
@@ -8,6 +8,7 @@ from email.utils import format_datetime, formataddr, parseaddr
 from typing import NamedTuple
 from urllib.parse import quote
 
+from alertd.base.addresses import ascii_host
 from alertd.base.logs import clean
 from alertd.base.wording import shorten
 
@@ -22,10 +23,10 @@ class Content(NamedTuple):
 
 
 def wire_address(address: str) -> str:
-    """With its domain in ASCII. One that has no such form is left for the server to refuse."""
+    """Puts an address's domain into ASCII. One that has no such form is left for the server to refuse."""
     local, _, domain = address.rpartition("@")
     try:
-        return f"{local}@{domain.encode('idna').decode()}"
+        return f"{local}@{ascii_host(domain)}"
     except UnicodeError:
         return address
 
@@ -50,6 +51,7 @@ def build_mail(
     }
     if unsubscribe_url:
         headers["List-Unsubscribe"] = f"<{quote(unsubscribe_url, safe='%/:@[]~+,;=&')}>"
+    if unsubscribe_url.lower().startswith("https://"):  # RFC 8058 allows one click only over HTTPS.
         headers["List-Unsubscribe-Post"] = "List-Unsubscribe=One-Click"
     head = "".join(f"{header}: {value}\n" for header, value in headers.items()).encode()
     return (head + b"MIME-Version: 1.0\n" + _body(content)).replace(b"\n", b"\r\n")
@@ -70,7 +72,7 @@ def _body(content: Content) -> bytes:
 
 
 def _part(text: str, subtype: bytes) -> bytes:
-    """In whichever encoding is shorter. Both keep lines short."""
+    """Writes a part in whichever encoding is shorter. Both keep lines short."""
     raw = text.encode(errors="replace").replace(b"\r\n", b"\n").replace(b"\r", b"\n") + b"\n"
     encoding, body = b"quoted-printable", binascii.b2a_qp(raw)
     if len(body) > len(raw) * 1.35:

@@ -3,9 +3,11 @@
 import hmac
 import logging
 import re
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
 from alertd.base.errors import ConfigError
+from alertd.base.wording import shorten
 from alertd.config.secret import Secret
 from alertd.delivery.send.transport import Refusal
 from alertd.store.outbox import Queued
@@ -18,6 +20,8 @@ if TYPE_CHECKING:
 _MARKUP = re.compile(r"(?<![\w/])@(?=\w)|@(?=everyone|here)|<(?=[@#!/]|\w+:)|\](?=\()")
 _ADDRESS_OR_MARKUP = re.compile(rf"(https?://[^\s<>@\]]*)|{_MARKUP.pattern}")
 _MOST_BYTES = 4000  # ntfy turns a longer message into an attachment
+_ROOM_FOR_TITLE = 1000
+_SHORTEST_HEADLINE = 50
 
 # Its log is the only account of a failure, but holds addresses, tokens and all.
 _apprise_log = logging.getLogger("apprise")
@@ -40,7 +44,7 @@ def build_notification(title: str, text: str) -> bytes:
 
 
 def open_channel(channel: Secret) -> tuple["Apprise", Any]:
-    """Apprise, and the one service that it holds. Connects to nothing."""
+    """Makes an Apprise with one service, and returns both. It connects to nothing."""
     try:
         from apprise import Apprise
     except ImportError:
@@ -64,8 +68,13 @@ class Channels:
         except ConfigError as error:
             raise Refusal("later", str(error)) from None
         title, _, text = body.decode().partition("\n")
-        # Apprise's escapes lengthen the text a little.
-        room = min(_MOST_BYTES, service.body_maxlen * 9 // 10) - len(title.encode())
+        room = min(_MOST_BYTES, service.body_maxlen * 9 // 10)  # Apprise's escapes lengthen the text a little.
+        if service.title_maxlen <= 0 and room < _ROOM_FOR_TITLE:
+            title = ""  # It would go into the text, and take the room of the headline that it repeats.
+        elif service.title_maxlen <= 0 or service.overflow_amalgamate_title:
+            room -= _size(title) + 2
+        else:
+            title = shorten(title, service.title_maxlen)
         result = sender.notify(_fit(text, room), title, body_format="text", log_level=logging.DEBUG)
         if not result:
             raise _refusal(f"the {service.service_name} channel", " ".join(entry.message for entry in result.logs()))
@@ -76,15 +85,29 @@ class Channels:
 
 
 def _fit(text: str, room: int) -> str:
-    """Whole paragraphs from the start, so that no link is cut, and always the last, which leads to the rest."""
+    """Cuts a message to size without cutting a link. Its last paragraph leads to the rest, so that stays if it can."""
+    if _size(text) <= room:
+        return text
     *paragraphs, last = text.split("\n\n")
-    kept, room = [], room - len(last.encode())
-    for paragraph in paragraphs:
-        room -= len(paragraph.encode()) + 2
-        if room < 0:
-            break
-        kept.append(paragraph)
-    return "\n\n".join([*kept, last])
+    if paragraphs and _size(last) + _SHORTEST_HEADLINE <= room:
+        return f"{_first_paragraphs(paragraphs, room - _size(last) - 2)}\n\n{last}"
+    return _first_paragraphs(paragraphs or [last], room)
+
+
+def _first_paragraphs(paragraphs: list[str], room: int) -> str:
+    """Keeps as many as fit: whole, or else their first two lines, or else their headlines alone."""
+    entries = [paragraph.splitlines() or [""] for paragraph in paragraphs]
+    entries = [[headline, *(line for line in rest if _size(line) <= room // 2)] for headline, *rest in entries]
+    for depth in (None, 2, 1):
+        pieces = ["\n".join(lines[:depth]) for lines in entries]
+        ends = accumulate(_size(piece) + 2 for piece in pieces)
+        if kept := [piece for piece, end in zip(pieces, ends, strict=True) if end <= room + 2]:
+            return "\n\n".join(kept)
+    return entries[0][0].encode()[: room - 3].decode(errors="ignore").rstrip() + "..."
+
+
+def _size(text: str) -> int:
+    return len(text.encode())
 
 
 def _refusal(channel: str, said: str) -> Refusal:

@@ -7,6 +7,7 @@ from base64 import b64encode
 from contextlib import suppress
 from email.utils import parseaddr
 
+from alertd.base.addresses import ascii_host
 from alertd.base.errors import ConfigError
 from alertd.base.logs import clean
 from alertd.base.tls import verifying_context
@@ -20,7 +21,16 @@ from alertd.workspace.roster import User
 COMMAND_SECONDS = 30.0
 BODY_SECONDS = 120.0  # servers scan a message before they answer, and giving up early doubles it
 _CLOSING = 421
-_CONFIG_REFUSALS = re.compile(r"^53[045] |^5\d\d .*\b(relay|authenticat|sender )", re.IGNORECASE)
+_CONFIG_REFUSALS = re.compile(
+    r"^53[045] |^5\d\d .*\b(relay|authenticat|sender |(daily|hourly) .*(limit|quota)|not verified)", re.IGNORECASE
+)
+# These come as final refusals of a recipient or a message, but are about the sender's account, and pass with time or
+# a change of settings: Gmail's daily limit (5.4.5), and Microsoft's limits, blocks and SendAsDenied.
+_SENDER_REFUSALS = re.compile(
+    r"^5\d\d (5\.(4\.5|1\.(7|8|90)|2\.252|7\.(60|23[23]|705|708|750))\b"
+    r"|.*(send(ing|er'?s?) (limit|quota|rate)|SubmissionQuota|SendAsDenied|OutboundSpam))",
+    re.IGNORECASE,
+)
 
 Reply = tuple[int, bytes]
 
@@ -67,14 +77,14 @@ class Smtp:
             connection.close()
 
     def _open(self) -> smtplib.SMTP:
-        host, (security, port) = self._settings.host, self._settings.transport
+        host, (security, port) = ascii_host(self._settings.host), self._settings.transport
         if security == "tls":
             context = verifying_context(self._settings.ca_file)
             return smtplib.SMTP_SSL(host, port, timeout=COMMAND_SECONDS, context=context)
         return smtplib.SMTP(host, port, timeout=COMMAND_SECONDS)
 
     def _log_in(self, connection: smtplib.SMTP, username: str) -> None:
-        """Not `SMTP.login`, which has no XOAUTH2 and fails on a password that is not ASCII."""
+        """Logs in. `SMTP.login` has no XOAUTH2, and fails on a password that is not ASCII."""
         credential = self._settings.token or self._settings.password
         assert credential
         secret, offered = credential.reveal(), connection.esmtp_features.get("auth", "").upper().split()
@@ -119,6 +129,8 @@ class Smtp:
             fault = "server"
         elif reply[0] < 500:
             fault = "server" if fault == "server" else "later"
+        elif _SENDER_REFUSALS.search(quoted):
+            fault, advice = "server", "; this is a limit or a permission of the sending account, not of the recipient"
         elif fault == "server" or _CONFIG_REFUSALS.search(quoted):
             # A server that will not relay may still take mail for its own domain.
             fault, advice = "server" if fault == "server" else "later", "; check [smtp] in the config"

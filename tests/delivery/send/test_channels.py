@@ -140,3 +140,51 @@ def test_a_wrong_address_or_a_missing_extra_is_named_and_the_mail_goes(office, m
     office.arrive("Gold rises")
     assert len(office.tick()) == 1
     assert "install alertd[channels]" in office.report.failures[0].error
+
+
+@pytest.fixture
+def limit(monkeypatch):
+    """Gives the JSON service another one's limits."""
+    from apprise.plugins.custom_json import NotifyJSON
+
+    def set_limits(body, title):
+        monkeypatch.setattr(NotifyJSON, "body_maxlen", body)
+        monkeypatch.setattr(NotifyJSON, "title_maxlen", title)
+
+    return set_limits
+
+
+@pytest.mark.parametrize("size", [70, 160, 380, 500])
+@pytest.mark.parametrize("rest", ["", " and rises" * 30, " очень" * 30])
+def test_a_channel_with_a_small_limit_gets_the_headline_and_no_cut_link(office, hook, limit, size, rest):
+    limit(size, 0)
+    office.start(ana=hook.channel("sms"))
+    office.arrive(f"Gold rises to a record{rest}", "Gold falls")
+    [mail] = office.tick()
+    message = hook.posts[0][1]["message"]
+    assert message.startswith("[gold] Gold rises to a record") and len(message.encode()) <= size
+    links = [word for word in message.split() if word.startswith("http")]
+    assert all(f'"{link}"' in mail.html for link in links) and (size < 160 or "/d/" in links[-1])
+
+
+@pytest.mark.parametrize("place", [0, 1])
+def test_one_long_link_costs_only_itself(office, hook, limit, place):
+    limit(1024, 250)
+    app = office.start(ana=hook.channel("pushover"))
+    items = [office.item("Gold rises")]
+    items.insert(place, office.item("Gold falls", url="https://news.example/" + "x" * 900))
+    app.ingest(items, "wire")
+    office.tick()
+    message = hook.posts[0][1]["message"]
+    assert "Gold rises" in message and "Gold falls" in message and message.count("/v/") == 4 and "xxx" not in message
+
+
+def test_a_topic_can_go_to_its_channel_without_mail(office, hook):
+    office.start(oil=f"mail = false\n{hook.channel('team')}")
+    office.arrive("Crude oil falls")
+    assert not office.tick() and len(hook.posts) == 1
+    office.arrive("Gold rises", "Crude oil rises", "Gold and crude oil part")
+    [mail] = office.tick()
+    assert "Gold and crude oil part" in mail.text and "Crude oil rises" not in mail.text
+    assert "Crude oil rises" in hook.posts[1][1]["message"] and "Gold and crude" in hook.posts[1][1]["message"]
+    assert not office.tick() and len(hook.posts) == 2

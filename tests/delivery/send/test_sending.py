@@ -266,3 +266,40 @@ def test_pruning_keeps_a_digest_that_is_still_being_tried(office, clock):
     digests.prune(app.db, clock.now + 1)
     assert [bool(digests.get(app.db, id)) for id in (1, 2)] == [False, True]
     assert outbox_state(app).queued == 1
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "550 5.4.5 Daily user sending limit exceeded.",
+        "550 5.4.5 Daily SMTP relay limit exceeded for user.",
+        "554 5.2.252 SendAsDenied; a@example.org not allowed to send as b@example.org",
+        "554 5.2.0 STOREDRV.Submission.Exception:SubmissionQuotaExceededException",
+        "550 5.1.8 Access denied, bad outbound sender",
+    ],
+)
+@pytest.mark.parametrize("after_data", [True, False])
+def test_a_refusal_that_is_about_the_sending_account_is_retried(office, clock, reply, after_data):
+    office.start()
+    office.smtp.data_reply = reply if after_data else None
+    office.smtp.recipient_replies = {} if after_data else {"ana@example.org": reply}
+    office.arrive("Gold rises")
+    assert not office.tick() and "sending account" in office.report.failures[0].error
+    office.smtp.data_reply, office.smtp.recipient_replies = None, {}
+    clock.now += 86400
+    assert len(office.tick()) == 1
+
+
+@pytest.mark.parametrize(("domain", "on_the_wire"), [("straße", "xn--strae-oqa"), ("Bücher", "xn--bcher-kva")])
+def test_a_domain_with_a_sharp_s_stays_that_domain(office, domain, on_the_wire):
+    office.start(more=f'[users.cy]\nemail = "cy@{domain}.example"\ndigest = "instant"\ntopics.zinc.query = "zinc"')
+    office.arrive("Zinc falls")
+    [mail] = office.tick()
+    assert mail.recipients == (f"cy@{on_the_wire}.example",) == (mail.message["To"],)
+
+
+def test_one_click_unsubscribe_is_not_offered_without_https(office):
+    office.start()
+    office.arrive("Gold rises")
+    [mail] = office.tick()
+    assert "<http://" in mail.message["List-Unsubscribe"] and "List-Unsubscribe-Post" not in mail.message
