@@ -28,7 +28,21 @@ TURNING_WORDS = frozenset(
 def same_story(a: Sketch, b: Sketch) -> bool:
     # Most pairs that share a key share only a stock phrase, and are not worth reading further.
     near = a.stored.item.url == b.stored.item.url or 3 * len(a.lead & b.lead) >= min(len(a.lead), len(b.lead))
-    return near and _alike(a, b) and not _disagree(a, b)
+    return near and _alike(a, b) and not _disagree(a, b) and not (a.is_cut and b.is_cut and _end_differently(a, b))
+
+
+def _end_differently(a: Sketch, b: Sketch) -> bool:
+    """Tells whether two long texts with like openings go on to say different things."""
+    one, other = a.whole, b.whole
+    if one.stored.item.text == other.stored.item.text:
+        return False
+    if one.is_cut or other.is_cut or _disagree(one, other):
+        return True
+    if a.text != b.text:
+        return min(_own_passage(one, other), _own_passage(other, one)) >= 2 * OWN_PASSAGE
+    # One opening is a form, or a copy. A copy may lose its end or gain a footer, but its own publisher adds only news.
+    own = one.pairs - other.pairs, other.pairs - one.pairs
+    return any(own) if _one_publisher(a, b) else all(own)
 
 
 def _alike(a: Sketch, b: Sketch) -> bool:

@@ -3,8 +3,8 @@
 import re
 import zlib
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -16,7 +16,8 @@ from alertd.domain.item import Item, StoredItem
 from alertd.text.tokens import Tokens, tokenize
 from alertd.text.words import is_unspaced, stems
 
-OPENING_CHARS = 3000  # of a text; the rest is not compared
+OPENING_CHARS = 3000  # of a text; the rest is read only of two items whose openings tell one story
+WHOLE_CHARS = 200_000
 _TITLE_CHARS = 300
 _LEAD_CHARS = 300  # keys come from here, since a summary shares only this with its article
 _LEAD_KEYS = 12
@@ -41,10 +42,21 @@ class Sketch:
     keys: list[int]  # two items with one story very likely share one
     lead: set[int]  # the hashes of the first stems
     _language: str
+    _read_whole: Callable[[StoredItem], str]
+    _chars: int = OPENING_CHARS
+
+    @property
+    def is_cut(self) -> bool:
+        return len(self.stored.item.text) >= self._chars
+
+    @cached_property
+    def whole(self) -> "Sketch":
+        item = replace(self.stored.item, text=self._read_whole(self.stored))
+        return replace(self, stored=replace(self.stored, item=item), _chars=WHOLE_CHARS)
 
     @cached_property
     def _cut(self) -> Item:
-        return _comparable(self.stored.item, OPENING_CHARS)
+        return _comparable(self.stored.item, self._chars)
 
     @cached_property
     def _tokens(self) -> Tokens:
@@ -104,7 +116,10 @@ class Sketch:
         return [_NUMBERS.get(words[id]) or stems[id] for id in ids.tolist()]
 
 
-def sketch(stored: Sequence[StoredItem], language: str) -> list[Sketch]:
+def sketch(
+    stored: Sequence[StoredItem], language: str, read_whole: Callable[[StoredItem], str] = lambda one: one.item.text
+) -> list[Sketch]:
+    """Sketches items. If their texts come cut to the opening, `read_whole` fetches one in full."""
     if not stored:
         return []
     tokens = tokenize([_comparable(one.item, _LEAD_CHARS) for one in stored], language)
@@ -114,7 +129,7 @@ def sketch(stored: Sequence[StoredItem], language: str) -> list[Sketch]:
     for one, start, middle, end in zip(stored, bounds[:-1:2], bounds[1::2], bounds[2::2], strict=True):
         keys = sorted(set(triples[middle : max(middle, end - 2)]))[:_LEAD_KEYS]
         keys += [zlib.crc32(part) for part in (hashes[start:middle].tobytes(), one.item.url.encode()) if part]
-        sketches.append(Sketch(one, keys, set(hashes[start:end].tolist()), language))
+        sketches.append(Sketch(one, keys, set(hashes[start:end].tolist()), language, read_whole))
     return sketches
 
 

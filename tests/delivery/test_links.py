@@ -1,9 +1,14 @@
+import re
+import shutil
+
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from alertd.delivery.links import Links
+from alertd.delivery.links import Links, OutdatedLink
 
 LINKS = Links(b"k" * 64, "https://alerts.example.org", "votes@example.org")
+MAIL_VOTES = '[mail_votes]\naddress = "v@example.org"\nurl = "imaps://v@127.0.0.1/INBOX"\npassword = "x"\n'
 
 
 def token(link):
@@ -28,3 +33,28 @@ def test_a_changed_token_is_refused(place, removed, added):
 def test_a_mailed_vote_survives_what_mail_programs_do_to_a_subject():
     subject = f"Re: [EXTERNAL] vote no {token(LINKS.mail_vote(12, 345, False)).upper()} (sent from a phone)"
     assert LINKS.read_mail_vote(subject) == (12, 345, False)
+
+
+def test_after_a_restore_a_link_means_what_it_did_or_nothing(office, tmp_path, clock):
+    office.start(more=MAIL_VOTES)
+    office.arrive("Gold rises")
+    [kept] = office.tick()
+    office.app.close()
+    shutil.copytree(tmp_path / "data", tmp_path / "copy")
+    mails = []
+    for name in ("cy", "di"):  # Each gets the same ids for user, topic, item and digest, at the same time.
+        shutil.rmtree(tmp_path / "data")
+        shutil.copytree(tmp_path / "copy", tmp_path / "data")
+        reader = f'[users.{name}]\nemail = "{name}@example.org"\ndigest = "instant"\ntopics.zinc.query = "zinc"'
+        app = office.start(more=MAIL_VOTES + reader)
+        office.arrive(f"Zinc for {name}")
+        mails += office.tick()
+        name == "cy" and app.close()
+    links, (lost, new) = Links.of(app), mails
+    for way, read in (("v", links.read_vote), ("d", links.read_digest), ("u", links.read_unsubscribe)):
+        tokens = [re.search(rf"/{way}/([\w-]+)", mail.html)[1] for mail in (kept, new, lost)]
+        assert read(tokens[0]) and read(tokens[1])
+        with pytest.raises(OutdatedLink):
+            read(tokens[2])
+    subjects = [re.search(r"vote%20yes%20([\w-]+)", mail.text)[1] for mail in (kept, new, lost)]
+    assert [bool(links.read_mail_vote(subject)) for subject in subjects] == [True, True, False]

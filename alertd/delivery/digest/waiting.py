@@ -17,7 +17,7 @@ from alertd.workspace.roster import Roster, Subscription, User
 
 # Bounds a digest's memory and its transaction. Alerts beyond it go into a further digest at once.
 MOST_DECISIONS = 10_000
-MEMORY_SECONDS = 8 * 86400  # a weekly digest still knows the one before
+MEMORY_SECONDS = 8 * 86400  # A copy that comes this long after its story was sent is sent again.
 
 
 class Waiting:
@@ -34,8 +34,10 @@ class Waiting:
         self._passed |= dict.fromkeys(taught, Shown.PASSED)
         seeable = [match for match in found if match.key not in self._passed]
         fresh = {match.stored.id: match.stored for match in seeable if match.assessment.verdict != "hold"}
-        self._sketches = {one.stored.id: one for one in sketch(list(fresh.values()), user.language)}
-        self._showings, earlier = self._shown_before(now)
+        self._sketches = {one.stored.id: one for one in sketch(list(fresh.values()), user.language, self._whole_text)}
+        self._showings, earlier = self._shown_before(
+            min((match.decided_at for match in seeable if match.stored.id in fresh), default=now)
+        )
         self._deliveries = deliveries.of_digests(db, {showing.digest_id for showing in self._showings})
         self._story_of = group([*sketch(earlier, user.language), *self._sketches.values()])
         self._merits = {match.key: self._merit(match) for match in seeable}
@@ -72,9 +74,12 @@ class Waiting:
             in_title = mentions(match.stored.item.title, self._roster.subscriptions[match.subscription_id].topic.rule)
         return verdict, -match.assessment.probability, not in_title
 
-    def _shown_before(self, now: float) -> tuple[list[Showing], list[StoredItem]]:
-        """Finds the items like these that recent digests showed."""
-        packed = stories.keys_since(self._db, self._user.id, now - MEMORY_SECONDS)
+    def _whole_text(self, stored: StoredItem) -> str:
+        return items.by_ids(self._db, [stored.id]).get(stored.id, stored).item.text
+
+    def _shown_before(self, first_came: float) -> tuple[list[Showing], list[StoredItem]]:
+        """Finds the items like these that digests have shown, from a while before the first of these came."""
+        packed = stories.keys_since(self._db, self._user.id, first_came - MEMORY_SECONDS)
         similar = {*similar_ids(packed, list(self._sketches.values())), *self._sketches}
         showings = stories.showings(self._db, [one.id for one in self._roster.subscriptions_of(self._user)], similar)
         found = items.by_ids(self._db, {showing.item_id for showing in showings})

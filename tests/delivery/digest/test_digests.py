@@ -196,3 +196,13 @@ def test_markup_in_an_address_is_percent_encoded(office):
     office.arrive("Gold rises", url='https://news.example/a"><script>x y')
     [mail] = office.tick()
     assert all("https://news.example/a%22%3E%3Cscript%3Ex%20y" in part for part in (mail.html, mail.text))
+
+
+def test_among_equal_alerts_the_newest_go_in(office, clock):
+    office.start()
+    office.arrive(*(f"Gold {n}" for n in range(100)))
+    clock.now += 86400
+    office.arrive("Gold today")
+    [mail] = office.tick()
+    shown = titles(mail)
+    assert shown == [*(f"Gold {n}" for n in range(101 - len(shown), 100)), "Gold today"]

@@ -10,6 +10,7 @@ from alertd.domain.item import StoredItem
 from alertd.learning import stories as grouping
 from alertd.learning.stories import group
 from alertd.learning.story_sketch import sketch
+from alertd.store import unsubscribed
 
 NOON = datetime(2026, 1, 12, 12, tzinfo=UTC)
 TITLE = "Gold miner Norvik agrees to buy Brenna Metals"
@@ -221,3 +222,64 @@ def test_a_story_is_grouped_only_with_what_its_reader_may_see(office):
     office.arrive(TITLE, text=STORY)
     [mail] = office.tick()
     assert mail.recipients == ("ana@example.org",) and "private" not in mail.text
+
+
+def test_a_story_that_was_not_mailed_while_unsubscribed_is_not_sent_before(office, clock):
+    app = office.start()
+    ana = app.roster.user("ana")
+    unsubscribed.add(app.db, ana.id, clock.now)
+    office.arrive(TITLE, text=STORY)
+    assert not office.tick()
+    unsubscribed.remove(app.db, ana.id)
+    office.arrive(TITLE, text=STORY, source="press")
+    [mail] = office.tick()
+    assert TITLE in mail.text and "sent before" not in mail.text
+
+
+@pytest.mark.parametrize("copy_comes_first", [False, True])
+def test_a_story_whose_mail_was_refused_is_not_sent_before(office, clock, copy_comes_first):
+    office.start()
+    office.smtp.recipient_replies = {"ana@example.org": "451 Later" if copy_comes_first else "550 5.1.1 No such user"}
+    office.arrive(TITLE, text=STORY)
+    assert not office.tick()
+    office.arrive(TITLE, text=STORY, source="press", url="https://press.example/1")
+    if copy_comes_first:
+        assert not office.tick()
+        office.smtp.recipient_replies, clock.now = {"ana@example.org": "550 5.1.1 No such user"}, clock.now + 60
+        assert not office.tick()
+    office.smtp.recipient_replies = {}
+    assert "https://press.example/1" in office.tick()[0].text
+
+
+def test_a_monthly_digest_knows_the_stories_of_the_one_before(office, clock):
+    clock.set("2026-01-31T12:00Z")
+    office.start(digest="monthly 1 08:00")
+    office.arrive(TITLE, text=STORY)
+    clock.set("2026-02-01T08:00Z")
+    assert len(office.tick()) == 1
+    office.arrive(TITLE, text=STORY, source="press")
+    clock.set("2026-03-01T08:00Z")
+    assert not office.tick()
+
+
+OPENING = " ".join(f"Section {n} of this gold bulletin repeats the terms on which it is issued." for n in range(50))
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "source", "mails"),
+    [
+        ("The flaw is in curl.", "The flaw is in wget.", "press", 2),
+        (STORY, ADVISORY, "press", 2),
+        ("No attack is known.", "No attack is known. Exploits are now public.", "wire", 2),
+        (STORY, STORY, "press", 1),
+        (STORY, f"{STORY} Follow us for more news.", "press", 1),
+    ],
+)
+@pytest.mark.parametrize("together", [False, True])
+def test_long_texts_are_compared_to_their_ends(office, first, second, source, mails, together):
+    office.start()
+    office.arrive(TITLE, text=f"{OPENING} {first}")
+    together or office.tick()
+    office.arrive(TITLE, text=f"{OPENING} {second}", source=source)
+    office.tick()
+    assert sum(len(mail.vote_links("yes")) for mail in office.smtp.mails) == mails
