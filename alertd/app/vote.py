@@ -32,7 +32,10 @@ def cast(
         # Scoring may be slow, so it is done before the transaction begins.
         stored = app.item(subscription.user, item_id)
         topic = subscription.topic
-        before = decisions.get(app.db, topic.id, stored.id) or app.decider.assess(topic, [stored])[0]
+        # An item that was found in a preview or a search was never an alert, so its prediction has no verdict.
+        before = decisions.get(app.db, topic.id, stored.id) or app.decider.assess(topic, [stored])[0]._replace(
+            verdict=None
+        )
     with app.db.write():
         stored = app.item(subscription.user, item_id)  # Retention may have just pruned it.
         if not only_if():

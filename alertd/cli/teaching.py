@@ -81,19 +81,19 @@ def _opened(path: Path) -> Iterator[tuple[str, IO[bytes]]]:
 def examples(topic: str, ids: tuple[int, ...], remove_all: bool, as_json: bool) -> None:
     """List a topic's examples, or remove some."""
     from alertd.app.teaching.examples import remove_examples
-    from alertd.store.examples import of_topic
+    from alertd.store import examples as stored
 
     app = open_app()
     found = app.roster.topic_at(topic)
     if ids or remove_all:
-        removed = {one.id for one in of_topic(app.db, found.id)} if remove_all else set(ids)
+        removed = stored.ids(app.db, found.id) if remove_all else set(ids)
         remove_examples(app, found, removed)
         if as_json:
             print_json([{"removed": len(removed)}])
         else:
             click.echo(f"Removed {counted(len(removed), 'example')}.")
         return
-    listed = of_topic(app.db, found.id)
+    listed = stored.of_topic(app.db, found.id)
     if as_json:
         print_json(
             {"id": one.id, "relevant": one.relevant, "url": one.item.url, "title": one.item.title}

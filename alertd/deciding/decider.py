@@ -17,6 +17,7 @@ from alertd.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from alertd.deciding.learner import Learner
+    from alertd.deciding.trainer import Fitted
     from alertd.learning.examples import Examples
 
 _HIT, _MISS = Assessment("alert", 1.0, True), Assessment(None, 0.0, False)
@@ -80,9 +81,21 @@ class Decider:
 
     def assess(self, topic: Topic, stored: Sequence[StoredItem]) -> list[Assessment]:
         """What the topic's last fitted model makes of these items now. Never fits; safe on any thread."""
-        rule = topic.rule
-        hit = [rule.matches(one.item) for one in stored]
-        learned = self._learning().assess(topic, stored, hit) if stored and self._has_votes(topic) else None
+        fitted = self._learning().refitter.last(topic) if stored and self._has_votes(topic) else None
+        return self._assess(topic, fitted, stored)
+
+    def forecast(self, topic: Topic, edited: Topic, stored: Sequence[StoredItem]) -> list[Assessment]:
+        """Returns what the topic would make of these items if the edit were saved now. Any thread may call it."""
+        if not (stored and self._has_votes(topic)):
+            return self._assess(edited, None, stored)
+        if edited == topic:
+            self.refresh(topic)
+            return self.assess(topic, stored)
+        return self._assess(edited, self._learning().refitter.trial(edited), stored)
+
+    def _assess(self, topic: Topic, fitted: "Fitted | None", stored: Sequence[StoredItem]) -> list[Assessment]:
+        hit = [topic.rule.matches(one.item) for one in stored]
+        learned = self._learning().assess(topic, fitted, stored, hit) if fitted else None
         assessments = learned or [_HIT if is_hit else _MISS for is_hit in hit]
         if not topic.always:
             return assessments

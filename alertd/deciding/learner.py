@@ -10,7 +10,7 @@ from alertd.deciding.rules import Hit
 from alertd.deciding.scoring import BatchFeatures, ModelGroup, Scorer
 from alertd.deciding.sentences import Sentences, SentenceVectors
 from alertd.deciding.streams import is_outgrown
-from alertd.deciding.trainer import Trainer
+from alertd.deciding.trainer import Fitted, Trainer
 from alertd.domain.decision import Assessment
 from alertd.domain.item import StoredItem
 from alertd.learning.features import MOST_CHARACTERS
@@ -75,10 +75,10 @@ class Learner:
         if (busy or now - origin.fitted_at > _DAY) and is_outgrown(origin, last_id, now):
             self.refitter.fit(roster.topics[topic_id], again=True)
 
-    def assess(self, topic: Topic, stored: Sequence[StoredItem], hit: Sequence[bool]) -> list[Assessment] | None:
-        """None if the topic has no model."""
-        if not (fitted := self.trainer.last(topic)):
-            return None
+    def assess(
+        self, topic: Topic, fitted: Fitted, stored: Sequence[StoredItem], hit: Sequence[bool]
+    ) -> list[Assessment]:
+        """Returns what this model of the topic makes of each item."""
         model = fitted.encoding.embeddings
         usable = model == self._sentences.models.usable(topic.language)
         sentences = self._sentences.of_stored(model, {one.id: one.item for one in stored}) if usable else {}

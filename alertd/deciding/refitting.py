@@ -65,9 +65,19 @@ class Refitter:
             except StorageError:
                 raise
             except Exception as error:
-                fitted = self._last(topic)
+                fitted = self.last(topic)
                 self.report(topic, error, fitted)
             self._put(topic.id, None if topic.paused else fitted)
+
+    def trial(self, edited: Topic) -> Fitted | None:
+        """Fits the model of an edit that is not saved. If that fails its rule decides, as it would once saved."""
+        try:
+            return self._trainer.trial(edited)
+        except StorageError:
+            raise
+        except Exception as error:
+            log.error("%s: cannot fit an edit: %s", edited.path, describe_bug(error))
+            return None
 
     def report(self, topic: Topic, error: Exception, fallback: Fitted | None) -> None:
         """Logs and records that a topic's learning has failed."""
@@ -98,7 +108,8 @@ class Refitter:
             new = {topic.language for topic in topics if learns(topic) and not topic.paused}
             return new.union(self._usable) if known else new
 
-    def _last(self, topic: Topic) -> Fitted | None:
+    def last(self, topic: Topic) -> Fitted | None:
+        """Returns the topic's last model, if it has one that can be read."""
         try:
             return self._trainer.last(topic)
         except StorageError:

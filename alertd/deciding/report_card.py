@@ -50,5 +50,5 @@ def report_card(db: Database, topic: Topic) -> ReportCard:
         relevant=everything.relevant,
         alerts=outcome(lambda tally: tally.verdict == "alert"),
         added=outcome(lambda tally: tally.basis == "model" and not tally.rule_hit and tally.verdict == "alert"),
-        held=outcome(lambda tally: tally.basis == "model" and tally.rule_hit and tally.verdict != "alert"),
+        held=outcome(lambda tally: tally.basis == "model" and tally.rule_hit and tally.verdict in ("ask", "hold")),
     )

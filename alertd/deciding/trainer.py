@@ -84,6 +84,13 @@ class Trainer:
                 self._fitted.pop(topic.id, None)
             return fitted
 
+    def trial(self, edited: Topic) -> Fitted | None:
+        """Fits the model that a topic would have if this edit of it were saved now, and keeps nothing of it."""
+        if not learns(edited):
+            return None
+        with self._fitting:
+            return self._fit(edited, models.revision(self._workspace.db, edited.id), None)
+
     def drop(self, topic_id: int) -> None:
         """Its record of hits would have a gap if it ran again, so it starts afresh then."""
         self._fitted.pop(topic_id, None)

@@ -54,6 +54,10 @@ def count(db: Database, topic_id: int) -> int:
     return int(db.value("SELECT count(*) FROM examples WHERE topic_id = ?", [topic_id]))
 
 
+def ids(db: Database, topic_id: int) -> set[int]:
+    return {row[0] for row in db.rows("SELECT id FROM examples WHERE topic_id = ?", [topic_id])}
+
+
 def exists(db: Database, topic_id: int, identity: str) -> bool:
     return bool(db.value("SELECT 1 FROM examples WHERE topic_id = ? AND identity = ?", [topic_id, identity]))
 

@@ -27,6 +27,13 @@ def hits_after(db: Database, topic_id: int, item_id: int, limit: int) -> list[in
     return [row[0] for row in db.rows(sql, [topic_id, item_id, limit])]
 
 
+def discoveries(db: Database, topic_id: int, limit: int) -> list[int]:
+    """Returns the ids of the latest alerts that the topic's model found beyond its rule."""
+    sql = """SELECT item_id FROM decisions WHERE topic_id = ? AND verdict = 'alert' AND basis = 'model' AND NOT rule_hit
+    ORDER BY item_id DESC LIMIT ?"""
+    return [row[0] for row in db.rows(sql, [topic_id, limit])]
+
+
 def sources_of(db: Database, item_ids: Iterable[int]) -> dict[int, int]:
     """For those that are still stored and are not spam."""
     sql = f"SELECT id, source_id FROM items INDEXED BY items_stream WHERE id {_LISTED} AND NOT spam"

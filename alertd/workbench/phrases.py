@@ -12,6 +12,11 @@ from alertd.text.words import is_unspaced
 from alertd.workbench.terms import Terms
 
 _SPELLINGS_COUNTED = 200
+# These stand in news on any subject, and scikit-learn's list lacks them.
+_NEWS_WORDS = (
+    "said says say told added according reported reports announced new year years week today yesterday like just"
+)
+_FILLER = ENGLISH_STOP_WORDS | frozenset(_NEWS_WORDS.split())
 
 
 class Phrases:
@@ -46,4 +51,4 @@ class Phrases:
 
 
 def _is_readable(word: str) -> bool:
-    return is_unspaced(word) or (len(word) > 1 and word[0].isalpha() and word not in ENGLISH_STOP_WORDS)
+    return is_unspaced(word) or (len(word) > 1 and word[0].isalpha() and word not in _FILLER)

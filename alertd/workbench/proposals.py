@@ -25,6 +25,8 @@ MOST_EDITS = 5
 _SHORTLIST = 20  # of each kind of edit
 _MOST_ALTERNATIVES = 3  # in one requirement
 _FEWEST_LIKED, _FEWEST_DISLIKED = 2, 3  # votes that must back an edit
+# A term that this share of the other items hold too is filler in any language, however well it fits the votes.
+_FILLER_SHARE, _FEWEST_OTHERS = {"OR": 0.15, "AND": 0.15, "NOT": 0.3}, 50
 # What a term must earn: some F1, for the bother of reading it, and some items, since luck gives any term a few.
 _PRICE = 0.005
 _PRICE_IN_ITEMS = {"OR": 1.5, "AND": 1.5, "NOT": 5}
@@ -88,9 +90,11 @@ def shortlist(sample: Sample, worth: Scores) -> list[Edit]:
     hits, hits_worth, others, others_worth, liked, disliked = (values @ phrases.held for values in sums)
     shown, found = hit.sum(), worth[hit].sum()
     may_narrow = (voted * hit * (1 - worth)).sum() - disliked >= _FEWEST_DISLIKED
+    share = sample.others @ phrases.held / max(sample.others.sum(), _FEWEST_OTHERS)
+    share = np.tile(share[: len(share) // 2], 2)  # Filler is no better in a title.
 
     def best(operator: Operator, found: Scores, shown: Scores, backed: Flags) -> list[Edit]:
-        columns: Rows = np.flatnonzero(backed)
+        columns: Rows = np.flatnonzero(backed & (share <= _FILLER_SHARE[operator]))
         columns = columns[np.argsort(-(found / (shown + wanted))[columns], kind="stable")[:_SHORTLIST]]
         return [Edit(operator, (phrases.written(column),)) for column in columns.tolist()]
 

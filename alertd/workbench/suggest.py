@@ -1,6 +1,6 @@
 """Edits to a topic's rule, from its votes.
 
-Votes alone cannot calibration an edit: they say nothing of the unseen items that a new term would let in. So the latest
+Votes alone cannot judge an edit: they say nothing of the unseen items that a new term would let in. So the latest
 stored items stand in for the stream, and the topic's model, which the votes have trained, says what they are worth.
 """
 
@@ -44,6 +44,7 @@ class Suggestion:
     gain: float  # in F1, cross-validated
     adds: list[StoredItem]  # a few examples of each
     drops: list[StoredItem]
+    edits: Sequence[Edit]  # They can be made to another query too.
 
     def summary(self) -> dict[str, Any]:
         def listed(stored: list[StoredItem]) -> list[dict[str, Any]]:
@@ -98,7 +99,7 @@ class Adviser:
 
         hit, shown = self._sample.hit, self._sample.shown(offer)
         query = edited(self._sample.query, offer, self._sample.lists)
-        return Suggestion(written(offer), query, gain, latest(shown & ~hit), latest(hit & ~shown))
+        return Suggestion(written(offer), query, gain, latest(shown & ~hit), latest(hit & ~shown), offer)
 
 
 def _stream(app: "Alertd", topic: Topic) -> tuple[list[StoredItem], float]:

@@ -115,7 +115,7 @@ def test_an_address_that_is_stored_is_not_fetched(cli, listed, server):
 
 
 @pytest.mark.parametrize(
-    ("content", "message"), [(b"%PDF-1.7\n\0\1", "not text"), (b" \n", "found no example"), (b"\x1f\x8bxx", "input: ")]
+    ("content", "message"), [(b"%PDF-1.7\n\0\1", "not text"), (b"---", "found no example"), (b"\x1f\x8bxx", "input: ")]
 )
 def test_what_cannot_be_read_is_explained(cli, listed, content, message):
     assert message in cli("teach", "ana/pumps", "-", input=content, status=1).stderr and listed() == []
