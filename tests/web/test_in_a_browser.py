@@ -189,3 +189,38 @@ def test_every_page_fits_a_phone_and_names_its_controls_for_a_screen_reader(site
         controls = [pair for pair in named if pair[0] in ("button", "link", "textbox", "combobox", "checkbox", "image")]
         assert controls and all(name.strip() for _, name in controls), url
         assert page.locator("h1").count() == page.get_by_role("main").count() == 1
+
+
+def test_what_is_typed_outlives_an_ended_session(site, new_page):
+    page = new_page("ana")
+    page.goto("/settings")
+    page.get_by_label("Time zone").select_option("Asia/Tokyo")
+    page.context.clear_cookies()
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_role("alert")).to_contain_text("Your session has ended")
+    other_tab = page.context.new_page()
+    other_tab.goto(site.sign_in_link("ana"))
+    other_tab.get_by_role("button", name="Sign in").dblclick()
+    expect(other_tab.get_by_role("heading", name="Topics")).to_be_visible()
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_text("Saved.")).to_be_visible()
+    assert site.app.roster.user("ana").timezone == "Asia/Tokyo"
+
+
+def test_on_a_phone_the_feeds_address_is_copied_and_enter_leaves_it_alone(site, new_page):
+    page = new_page("ana", viewport={"width": 360, "height": 640}, permissions=["clipboard-read", "clipboard-write"])
+    page.goto(f"/topics/{site.gold.id}")
+    page.get_by_role("button", name="Make an Atom address").click()
+    box, button = page.get_by_label("The feed's address"), page.get_by_role("button", name="Copy")
+    expect(button).to_be_in_viewport(ratio=1)
+    address = box.input_value()
+    box.press("Enter")
+    button.click()
+    expect(page.locator("#toast")).to_have_text("Copied.")
+    assert page.evaluate("navigator.clipboard.readText()") == address and site.visitor().get(address).status == 200
+
+
+def test_with_large_text_on_a_phone_the_whole_menu_is_in_view(site, new_page):
+    page = new_page("ana", viewport={"width": 320, "height": 640})
+    page.evaluate("document.documentElement.style.fontSize = '150%'")
+    expect(page.get_by_role("link", name="Settings")).to_be_in_viewport(ratio=1)
