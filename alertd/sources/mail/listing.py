@@ -2,129 +2,127 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import groupby, pairwise
+from statistics import median
 
-from alertd.sources.mail.layout import Line, Link
+from alertd.sources.mail import furniture
+from alertd.sources.mail.briefs import first_sentence
+from alertd.sources.mail.lines import Line, Link, Story, word_count
 from alertd.sources.mail.mime import URL
+
+MIN_UNLINKED_WORDS = 15
+MAX_MENU_WORDS = 4
 
 GOOGLE_SETTINGS = re.compile(
     r"https?://(?:\w+\.)?google(?:\.\w+){1,2}/"
     r"(?:alerts|scholar_(?:alerts|share|settings)|citations(?!.*view_citation)|scholar\?(?:.*&)?q=)"
 )
 _GOOGLE_BUTTON = re.compile(r"/alerts/(?:feedback|share)|/scholar_share|library_add")  # each result has its own
-UNSUBSCRIBE = re.compile(
-    r"\bunsubscribe\b|abbestellen|d[ée]sabonne|d[ée]sinscri|darse de baja|отписаться|退订|配信停止", re.IGNORECASE
-)
-_FURNITURE = re.compile(
-    r"\b(?:view|read|open) (?:\w+ ){0,3}(?:in (?:\w+ ){0,2}browser|online)"
-    r"|(?:manage|update) (?:\w+ ){0,2}(?:preferences|subscription)"
-    r"|^\W*privacy policy\W*$|rights reserved|^©|you(?: are|'re| have)? receiv(?:ing|ed) this|^follow (?:us|me)"
-    r"|^forward (?:this|to a)|^advertise with",
-    re.IGNORECASE,
-)
 # A result's own snippet may hold any of those words, so in Google's mail only its own count.
 _GOOGLE_FURNITURE = re.compile(
     r"You have received this email|This message was sent by Google|(?:Unsubscribe|NEWS|WEB|BLOGS|VIDEO|BOOKS)$"
 )
-# "Share this" invites, but "Share prices tumble" is a headline.
-_INVITATION = re.compile(
-    r"\W*(?:(?:read|continue|keep reading|learn more|full (?:story|article|text)|see (?:more|all)|click|discuss"
-    r"|weiterlesen|lire|leer|читать|подробнее)\b|(?:more|share|comments?|link|source|mehr)"
-    r"(?:\W*$|\W+(?:\d|(?:this|it|on|at|from|here|info\w*|details|stories|news|with|dazu|lesen|erfahren)\b)))",
-    re.IGNORECASE,
-)
+_BYLINE = re.compile(r"(?:[Bb]y|[Vv]on|[Pp]ar|[Pp]or) [A-Z]")
 _LABEL = re.compile(r"\W*(?:\d{1,3}\W+|\[\w+\]\s*|\w+:\s+)*")
 _SEPARATOR = re.compile(r"\s*(?:$|[-–—:|·•(\[.])")
-_SENTENCE_END = re.compile(r"(?<=\w\w[.!?])\s|(?<=[。！？])|(?<=.{12}) [–—] |https?://")
-_UNIT = re.compile(r"[\u3040-\u9fff]{1,2}|\w+")
-
-
-def size(text: str) -> int:
-    """About its number of words, in scripts without spaces too."""
-    return len(_UNIT.findall(URL.sub("", text)))
-
-
-@dataclass(slots=True)
-class Entry:
-    """A story once it has a link."""
-
-    head: Line
-    title: str
-    url: str = ""
-    body: list[str] = field(default_factory=list)
-    is_closed: bool = False  # by a link that came last
 
 
 class Listing:
-    """A story opens with a linked title; or with a heading, closed by a link; or is one paragraph with its link."""
+    """Finds the stories of a list of links.
+
+    A story opens with a linked title; or with a heading, and is closed by a link; or is one paragraph with its link.
+    """
 
     def __init__(self, lines: list[Line], from_google: bool) -> None:
         self._from_google = from_google  # then every link but its own is a result
         anchors = {(line.anchor(link), link.url) for line in lines for link in line.links}
         self._uses = Counter(anchor for anchor, _ in anchors)
-        self._entries: list[Entry] = []
-        self._open: Entry | None = None
+        self._entries: list[Story] = []
+        self._open: Story | None = None
+        self._cited: dict[int, str] = {}  # the first link in each entry's text
         self.rest: list[str] = []
-        for line, following in pairwise([*lines, Line("")]):
-            self._place(line, following)
+        polls = set() if from_google else furniture.poll_lines(lines)
+        for position, (line, following) in enumerate(pairwise([*lines, Line("")])):
+            is_last_word = position >= len(lines) - 2 and furniture.is_footer(line) and not from_google
+            if position in polls or is_last_word or self._is_furniture(line, following):
+                self._open = None
+                self.rest.append(line.text)
+            else:
+                self._place(line, following)
         self.stories = self._settle()
 
     def _place(self, line: Line, following: Line) -> None:
         entry = self._open
-        if self._is_furniture(line, following):
-            self._open = None
+        if entry and not entry.url and entry.body and _is_button(line):
+            entry.url, entry.is_closed = line.links[0].url, True
             self.rest.append(line.text)
         elif (link := self._headline(line, following)) and not (entry and self._continues(entry, line, link)):
-            end = link.end if line.look == "plain" or size(line.text) > 30 else len(line.text)
+            end = link.end if line.look == "plain" or line.words > 30 else len(line.text)
             summary = line.text[end:].lstrip(" -–—:|·•.")
             label = "" if self._from_google else line.text[: link.start].strip()
             body = [text for text in (summary, label if re.search(r"[^\W\d]", label) else "") if text]
-            self._start(Entry(line, line.text[link.start : end].strip(), link.url, body))
+            self._start(Story(line, line.text[link.start : end].strip(), link.url, body))
+        elif entry and self._is_label(entry, line, following):
+            self._open = None
+            self.rest.append(line.text)
         elif self._is_heading(line):
-            self._start(Entry(line, line.text))
+            self._start(Story(line, line.text))
         elif (url := self._last_link(line)) and entry and self._awaits_link(entry, line):
             entry.url, entry.is_closed = url, True
             self._add(entry, line)
-        elif url and size(line.text) >= 6 and (entry is None or entry.is_closed or not entry.url or line.is_bullet):
-            self._start(Entry(line, _first_sentence(line.text), url, [line.text], is_closed=True))
+        elif url and line.words >= 6 and (entry is None or entry.is_closed or not entry.url or line.is_bullet):
+            self._start(Story(line, first_sentence(line.text), url, [line.text], is_closed=True, has_headline=False))
         elif entry and not entry.is_closed:
             self._add(entry, line)
         else:
             self.rest.append(line.text)
 
-    def _start(self, entry: Entry) -> None:
+    def _start(self, entry: Story) -> None:
         self._entries.append(entry)
         self._open = entry
 
-    def _add(self, entry: Entry, line: Line) -> None:
-        is_button = len(line.links) == 1 and size(line.text) <= 5 and self._is_invitation(line, line.links[0])
+    def _add(self, entry: Story, line: Line) -> None:
+        is_button = len(line.links) == 1 and line.words <= 5 and self._is_invitation(line, line.links[0])
         (self.rest if is_button else entry.body).append(line.text)
+        if line.links and not is_button:
+            self._cited.setdefault(id(entry), line.links[0].url)
 
     def _is_furniture(self, line: Line, following: Line) -> bool:
         if not line.text or _is_googles_own(line):
             return True
         if self._from_google:
             return bool(_GOOGLE_FURNITURE.match(line.text))
-        is_title = line.look != "plain" or (self._headline(line, following) and size(line.text) > 7)
-        wording = len(line.text) < 400 and (UNSUBSCRIBE.search(line.text) or _FURNITURE.search(line.text))
-        return bool(wording) and not is_title
+        if furniture.is_menu(line):
+            return True
+        if not furniture.is_footer(line):
+            return False
+        is_title = line.look != "plain" or (self._headline(line, following) and line.words > 7)
+        return not is_title
+
+    def _is_label(self, entry: Story, line: Line, following: Line) -> bool:
+        """A section's name stands between the story above it and the next one's link."""
+        is_complete = entry.url and not entry.is_closed and (entry.body or entry.head.is_bullet)
+        return bool(
+            is_complete and not self._from_google and furniture.is_label(line) and (following.links or not line.words)
+        )
 
     def _is_invitation(self, line: Line, link: Link) -> bool:
         anchor = line.anchor(link)
-        return size(anchor) <= 5 and bool(self._uses[anchor] > 2 or _INVITATION.match(anchor) or URL.match(anchor))
+        return word_count(anchor) <= 5 and bool(
+            self._uses[anchor] > 2 or furniture.INVITATION.match(anchor) or URL.match(anchor)
+        )
 
     def _headline(self, line: Line, following: Line) -> Link | None:
-        link = line.links[0] if line.links else None
+        link = line.links[0] if line.links and not _is_post(line) else None
         if link is None or link.start > 30 or not _LABEL.fullmatch(line.text[: link.start]):
             return None
-        anchor, after = size(line.anchor(link)), line.text[link.end :]
+        anchor, after = word_count(line.anchor(link)), line.text[link.end :]
         if self._from_google and "google.com/scholar?cites" not in link.url:
             return link if anchor else None
         is_set_off = _SEPARATOR.match(after) or line.look != "plain" or (anchor >= 4 and after.lstrip()[0].isupper())
         if not anchor or not is_set_off or self._is_invitation(line, link):
             return None
-        unlinked = size(line.text) - sum(size(line.anchor(one)) for one in line.links)
+        unlinked = line.words - sum(word_count(line.anchor(one)) for one in line.links)
         is_telling = anchor >= 3 or line.look == "heading" or unlinked >= 5
         return link if is_telling or (len(line.links) == 1 and self._is_like_the_last(line, following)) else None
 
@@ -134,17 +132,20 @@ class Listing:
         if not (last and last.url) or (last.head.look, last.head.is_bullet) != (line.look, line.is_bullet):
             return False
         if not last.body:
-            return line.is_bullet and size(line.text) > 1
-        return not following.links and following.look == "plain" and size(following.text) >= 5
+            return line.is_bullet and line.words > 1
+        return not following.links and following.look == "plain" and following.words >= 5
 
-    def _continues(self, entry: Entry, line: Line, link: Link) -> bool:
+    def _continues(self, entry: Story, line: Line, link: Link) -> bool:
         """A summary or a byline may be a link too."""
         under_title = entry.url and entry.head.look != "plain" and line.look == "plain" and not line.is_bullet
         return link.url == entry.url or bool(under_title and not entry.body and not entry.is_closed)
 
     def _is_heading(self, line: Line) -> bool:
-        entry, words = self._open, size(line.text)
+        entry, words = self._open, line.words
         if line.links or not 0 < words <= 25:
+            return False
+        is_under_heading = entry and not (entry.url or entry.body) and entry.head.font_size > line.font_size
+        if entry and is_under_heading and (_BYLINE.match(line.text) or entry.head.words >= max(4, words)):
             return False
         is_free = entry is None or entry.is_closed
         if line.look != "plain":
@@ -155,21 +156,28 @@ class Listing:
 
     def _last_link(self, line: Line) -> str:
         """A link that ends its line, or any in an item of a list."""
-        if not line.links:
+        if not line.links or _is_post(line):
             return ""
         last = line.links[-1]
-        ends_line = size(line.text[last.end :]) == 0 and size(line.anchor(last)) <= 5
+        ends_line = word_count(line.text[last.end :]) == 0 and word_count(line.anchor(last)) <= 5
         return last.url if ends_line else line.links[0].url if line.is_bullet else ""
 
-    def _awaits_link(self, entry: Entry, line: Line) -> bool:
+    def _awaits_link(self, entry: Story, line: Line) -> bool:
         """A section's short name is not the title of the paragraph under it."""
-        return not entry.url and not line.is_bullet and (size(entry.title) >= 3 or size(line.text) <= 5)
+        return not entry.url and not line.is_bullet and (word_count(entry.title) >= 3 or line.words <= 5)
 
-    def _settle(self) -> list[Entry]:
-        stories: dict[str, Entry] = {}
+    def _settle(self) -> list[Story]:
+        stories: dict[str, Story] = {}
+        styles = Counter(_style(one.head) for one in self._entries if one.url and one.head.look == "heading")
+        headlines = {style for style, count in styles.items() if count >= 2 and not self._from_google}
+        taken = {entry.url for entry in self._entries}
+        furnishing = set() if self._from_google else _menus_and_adverts(self._entries)
         for entry in self._entries:
-            is_citation = self._from_google and entry.title.startswith("[")  # Scholar has no link for it
-            if not (entry.url or is_citation):
+            is_citation = self._from_google and entry.title.startswith("[")  # Scholar has no link for it.
+            is_like_the_others = _style(entry.head) in headlines and entry.words >= MIN_UNLINKED_WORDS
+            if is_like_the_others and not entry.url and (cited := self._cited.get(id(entry), "")) not in taken:
+                entry.url = cited
+            if id(entry) in furnishing or not (entry.url or is_citation or is_like_the_others):
                 self.rest += [entry.title, *entry.body]
             elif (first := stories.setdefault(entry.url or entry.title, entry)) is not entry:
                 first.body += [text for text in (entry.title, *entry.body) if text != first.title]
@@ -182,14 +190,51 @@ class Listing:
         return found
 
 
+def _menus_and_adverts(entries: list[Story]) -> set[int]:
+    """Returns the ids of adverts, of linked labels, and of runs of short bare links beside stories with summaries."""
+    adverts = [one for one in entries if furniture.announces_advert(one.head) and not one.head.links]
+    announcements = {id(one) for one in adverts if not one.body and not one.url}
+    found = [*adverts, *(one for before, one in pairwise(entries) if id(before) in announcements)]
+    found += [one for one, following in pairwise(entries) if _is_linked_label(one, following)]
+    if sum(bool(one.url) and not _is_bare(one) for one in entries) >= 3:
+        for _, group in groupby(entries, lambda one: (_style(one.head), one.head.is_all_link)):
+            # Whatever follows a menu has been taken for the text of its last link.
+            *run, last = group
+            if len(run) > 1 and all(map(_is_bare, run)) and median(one.head.words for one in run) <= MAX_MENU_WORDS:
+                found += [*run, last] if last.head.words <= MAX_MENU_WORDS else run
+        found += [one for one in entries if _is_bare(one) and _is_button(one.head)]
+    return set(map(id, found))
+
+
+def _is_linked_label(entry: Story, following: Story) -> bool:
+    stands_out = (entry.head.look != "plain", entry.head.font_size) > (
+        following.head.look != "plain",
+        following.head.font_size,
+    )
+    return _is_bare(entry) and entry.head.words <= 3 and stands_out
+
+
+def _is_bare(entry: Story) -> bool:
+    return bool(entry.url) and not entry.body
+
+
+def _is_button(line: Line) -> bool:
+    return (
+        line.is_all_link and line.words <= 9 and line.look != "heading" and bool(furniture.INVITATION.match(line.text))
+    )
+
+
+def _style(line: Line) -> tuple[str, float]:
+    return line.look, line.font_size
+
+
+def _is_post(line: Line) -> bool:
+    return line.is_quoted and line.is_all_link and line.look == "plain"
+
+
 def _is_googles_own(line: Line) -> bool:
     """A result's title or snippet may share its line with the buttons."""
     own = [link for link in line.links if GOOGLE_SETTINGS.match(link.url)]
     if all(_GOOGLE_BUTTON.search(link.url) for link in own):
-        return bool(own) and size(line.text) == sum(size(line.anchor(link)) for link in own)
+        return bool(own) and line.words == sum(word_count(line.anchor(link)) for link in own)
     return True
-
-
-def _first_sentence(text: str) -> str:
-    sentence = _SENTENCE_END.split(text[:400], maxsplit=1)[0].strip(" :-–—") or text
-    return sentence if len(sentence) <= 140 else sentence[:140].rsplit(" ", 1)[0] + "…"

@@ -5,12 +5,17 @@ from dataclasses import replace
 from email.message import Message
 
 from alertd.domain.item import Item
-from alertd.sources.mail.layout import Line, html_lines
-from alertd.sources.mail.listing import UNSUBSCRIBE, Entry, Listing, size
+from alertd.sources.mail.furniture import UNSUBSCRIBE
+from alertd.sources.mail.html_layout import html_lines
+from alertd.sources.mail.lines import Line, Split, Story, word_count
+from alertd.sources.mail.listing import Listing
 from alertd.sources.mail.mime import URL, Part, header
 from alertd.sources.mail.plain_layout import plain_lines
+from alertd.sources.mail.sections import split_at_headings
 
 MIN_STORIES = 3
+MIN_LISTED_SHARE = 0.5
+MAX_SUMMARY_WORDS = 200
 MAX_CHARS = 2_000_000  # a longer mail stays whole
 GOOGLE_WRAPPING_WORDS = 150
 
@@ -29,7 +34,7 @@ _SUBJECT_BREAK = re.compile(r"\s*[,;:|•·]\s+|\s+[-–—&+/]\s+")
 
 
 def split(message: Message, parts: list[Part], letter: Item) -> list[Item]:
-    """Its stories, then whatever belongs to none of them. Empty for a letter."""
+    """Returns the stories, and last whatever belongs to none of them. A letter gives nothing."""
     content = "\n".join(part.content for part in parts)
     by_google = bool(_GOOGLE_SENDER.search(letter.author))
     from_google = by_google or bool(_GOOGLE_FOOTER.search(content))
@@ -37,41 +42,69 @@ def split(message: Message, parts: list[Part], letter: Item) -> list[Item]:
     if len(content) > MAX_CHARS or _REPLY.match(letter.title) or len(URL.findall(content)) < least:
         return []
     lines = [line for part in parts for line in _lines(part)]
-    listing = Listing(lines, from_google)
-    if len(listing.stories) < least or not (from_google or _lists_stories(message, lines, listing.stories)):
+    if not (found := _split_lines(message, lines, from_google)):
         return []
     stories = [
-        replace(letter, url=one.url, title=one.title, text="\n".join(one.body), guid="") for one in listing.stories
+        replace(letter, url=one.url, title=one.title, text="\n".join(one.body), guid="") for one in found.stories
     ]
-    rest = "\n".join(dict.fromkeys(text for text in listing.rest if text))
+    rest = "\n".join(dict.fromkeys(text for text in found.rest if text))
     # All that Google adds is the query, which would match in every mail.
-    if by_google and size(rest) <= GOOGLE_WRAPPING_WORDS:
+    if by_google and word_count(rest) <= GOOGLE_WRAPPING_WORDS:
         return stories
     title = _without_headlines(letter.title, stories)
     return [*stories, replace(letter, title=title or letter.author or letter.title, text=rest)]
+
+
+def _split_lines(message: Message, lines: list[Line], from_google: bool) -> Split | None:
+    """Linked headlines show stories best, then headings, and last of all paragraphs that have a link."""
+    listing = Listing(lines, from_google)
+    listed = Split(listing.stories, listing.rest)
+    if from_google:
+        return listed if listed.stories else None
+    # An essay's captions and buttons are links too, but long stretches of text follow them.
+    linked = [one for one in listed.stories if (one.head.links or one.is_closed) and _is_of_a_list(one)]
+    headlined = [story for story in linked if story.has_headline]
+    if _is_bulk(message, lines) and (len(headlined) < MIN_STORIES or _share(headlined, lines) < MIN_LISTED_SHARE):
+        sections = split_at_headings(lines)
+        if sections and _are_stories(message, lines, sections.stories):
+            return sections
+        if sections and not sections.stories:
+            linked = headlined
+    return listed if _are_stories(message, lines, linked) else None
+
+
+def _is_of_a_list(story: Story) -> bool:
+    return story.words <= MAX_SUMMARY_WORDS or (story.head.look == "heading" and story.head.is_all_link)
+
+
+def _share(stories: list[Story], lines: list[Line]) -> float:
+    return sum(story.words for story in stories) / max(1, sum(line.words for line in lines))
 
 
 def _lines(part: Part) -> list[Line]:
     return html_lines(part.content) if part.kind == "html" else plain_lines(part.text)
 
 
-def _lists_stories(message: Message, lines: list[Line], stories: list[Entry]) -> bool:
-    sizes = [size(" ".join([story.title, *story.body])) for story in stories]
-    share = sum(sizes) / max(1, sum(size(line.text) for line in lines))
+def _are_stories(message: Message, lines: list[Line], stories: list[Story]) -> bool:
+    share = _share(stories, lines)
     priced = sum(any(_PRICE.search(text[-40:]) for text in (story.title, *story.body)) for story in stories)
-    if 2 * priced > len(stories):  # a receipt
+    if len(stories) < MIN_STORIES or 2 * priced > len(stories):  # Prices show a receipt.
         return False
     # People do not write linked headings.
     if _is_bulk(message, lines) or all(story.head.look == "heading" and story.head.links for story in stories):
         return share >= 0.4
+    share = _share([story for story in stories if story.has_headline], lines)
+    least = 0.75 if "@" in header(message, "List-Post") else 0.55
     is_personal = any(_PERSONAL.fullmatch(line.text) for line in (*lines[:2], *lines[-12:]))
-    return not (is_personal or _is_signed(message, lines)) and share >= 0.6 and sum(sizes) >= 30
+    return (
+        not (is_personal or _is_signed(message, lines)) and share >= least and sum(one.words for one in stories) >= 30
+    )
 
 
 def _is_signed(message: Message, lines: list[Line]) -> bool:
-    """With the sender's own name, which shows a letter in any language."""
+    """Tells whether it ends with the sender's own name, which shows a letter in any language."""
     sender = _words(header(message, "From").rpartition("@")[0])
-    return any(sender >= _words(line.text) > set() for line in lines[-3:] if size(line.text) <= 2)
+    return any(sender >= _words(line.text) > set() for line in lines[-3:] if line.words <= 2)
 
 
 def _is_bulk(message: Message, lines: list[Line]) -> bool:
@@ -82,7 +115,7 @@ def _is_bulk(message: Message, lines: list[Line]) -> bool:
 
 
 def _without_headlines(subject: str, stories: list[Item]) -> str:
-    """A subject often repeats the top stories, which would then alert twice."""
+    """Takes the top stories out of the subject, where they would alert a second time."""
     told = [_words(f"{story.title} {story.text}") for story in stories]
     pieces = _SUBJECT_BREAK.split(subject[:500])
     own = [piece for piece in pieces if not any(map(_words(piece).issubset, told))]

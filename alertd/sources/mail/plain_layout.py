@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from alertd.sources.links import clean_link
-from alertd.sources.mail.layout import Line, Link, Look
+from alertd.sources.mail.lines import Line, Link, Look
 from alertd.sources.mail.mime import URL
 
 WRAP_COLUMN = 72

@@ -1,0 +1,163 @@
+"""Splits a newsletter at its headings, where each heads a story of its own and need not be a link."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import combinations
+from math import hypot, log
+from statistics import fmean, median
+
+from alertd.sources.mail import furniture
+from alertd.sources.mail.briefs import as_brief
+from alertd.sources.mail.lines import Line, Split, Story
+from alertd.sources.mail.outline import NUMBER, story_headings
+
+MIN_STORY_WORDS = 12
+MIN_UNLINKED_WORDS = 30
+MAX_INTRODUCTION_WORDS = 130  # A longer one shows an essay, whose headings only divide it.
+COMPARED_WORDS = 60  # Whole sections would seem the more alike the longer they are.
+MAX_COHESION = 0.12  # of the sections' words, as a cosine
+MAX_NUMBERED_COHESION = 0.2
+MIN_BRIEFS_SHARE = 0.4  # of the mail; below it, only paragraphs with a headline are stories of their own
+MAX_FOOTER_SHARE = 0.08
+
+_LONG_WORD = re.compile(r"[^\W\d]{6,}|[\u3040-\u9fff]{2}")
+
+
+@dataclass(slots=True)
+class _Section:
+    head: Line
+    labels: list[Line] = field(default_factory=list)  # They stand above the heading.
+    body: list[Line] = field(default_factory=list)
+
+    @property
+    def words(self) -> int:
+        return sum(line.words for line in self.body if not line.is_quoted or not line.is_all_link)
+
+    @property
+    def is_numbered(self) -> bool:
+        return bool(NUMBER.match(self.head.text))
+
+    @property
+    def links(self) -> list[str]:
+        """Lists its addresses, the likeliest to be the story's own first."""
+        own = [line for line in self.body if not (line.is_quoted and line.is_all_link)]
+        links = [(line, link) for line in own for link in line.links]
+        more = [
+            link
+            for line, link in links
+            if line is own[-1] and re.match(r"(?i)\W*(?:read|full|continue|keep r|go deeper)", line.anchor(link))
+        ]
+        cited = [link for line, link in links if not (line.is_all_link and furniture.INVITATION.match(line.text))]
+        return [link.url for link in (*self.head.links, *more, *cited)]
+
+    @property
+    def is_story(self) -> bool:
+        if any(map(furniture.announces_advert, [*self.labels, self.head])) or furniture.asks_to_refer(self.body):
+            return False
+        if self.is_numbered or self.head.is_all_link:
+            return bool(self.body)
+        prose = sum(line.words for line in self.body if line.look == "plain" and line.words >= 6 and not line.is_quoted)
+        return prose >= (MIN_STORY_WORDS if self.links else MIN_UNLINKED_WORDS)
+
+
+def split_at_headings(lines: list[Line]) -> Split | None:
+    """Returns None if the mail has no series of headings, and no stories if they only divide one text."""
+    if not (starts := story_headings(lines)):
+        return None
+    introduction, sections, rest = _cut(lines, starts)
+    told = [section for section in sections if section.is_story]
+    briefs = [_briefs(section) for section in told]
+    is_of_briefs = sum(one.words for some in briefs for one in some) >= MIN_BRIEFS_SHARE * sum(
+        one.words for one in lines
+    )
+    if len(told) < 2:
+        return None
+    if not (is_of_briefs or _stand_apart(introduction, told)):
+        return Split([], [line.text for line in lines])
+    rest += [line for section in sections for line in (section.labels if section.is_story else _all(section))]
+    stories: list[Story] = []
+    for section, some in zip(told, briefs, strict=True):
+        if some and (is_of_briefs or (len(some) > 1 and 3 * sum(one.has_headline for one in some) >= 2 * len(some))):
+            stories += some
+            heads = {id(brief.head) for brief in some}
+            rest += [line for line in (section.head, *section.body) if id(line) not in heads]
+        else:
+            # A link that an earlier story has would make the two count as one.
+            taken = {story.url for story in stories}
+            url = next((url for url in section.links if url not in taken), "")
+            title = re.sub(r"^\d{1,2}[.)] +", "", section.head.text)
+            stories.append(Story(section.head, title, url, [line.text for line in section.body if line.text]))
+    left = {id(line) for line in (*introduction, *rest)}
+    return Split(stories, [line.text for line in lines if id(line) in left])
+
+
+def _all(section: _Section) -> list[Line]:
+    return [*section.labels, section.head, *section.body]
+
+
+def _cut(lines: list[Line], starts: set[int]) -> tuple[list[Line], list[_Section], list[Line]]:
+    """Returns what stands before the first heading, the sections, and the furniture between and after them."""
+    introduction, sections, rest = list[Line](), list[_Section](), list[Line]()
+    polls, last_start = furniture.poll_lines(lines), max(starts)
+    body, left = introduction, sum(line.words for line in lines)
+    footer_words = MAX_FOOTER_SHARE * left
+    for position, line in enumerate(lines):
+        left -= line.words
+        if furniture.is_footer(line) and line.words <= 30 and (position > last_start or left <= footer_words):
+            return introduction, sections, rest + lines[position:]
+        if position in polls:
+            (body := rest).append(line)
+        elif position in starts or (sections and furniture.announces_advert(line)):
+            section = _Section(line)
+            while body and body is not rest and (furniture.is_label(body[-1]) or furniture.announces_advert(body[-1])):
+                section.labels.append(body.pop())
+            if sections and not sections[-1].body and not sections[-1].head.is_all_link:
+                section.labels += _all(sections.pop())
+            sections.append(section)
+            body = section.body
+        elif furniture.is_footer(line) and line.words <= 30:
+            rest.append(line)
+            if len(sections) == 1 and len(body) <= 2:  # "View online" stands under the mail's own title.
+                (body := introduction).extend(_all(sections.pop()))
+        else:
+            body.append(line)
+    return introduction, sections, rest
+
+
+def _briefs(section: _Section) -> list[Story]:
+    """Returns the paragraphs of a section that is a list of short stories. A number shows that it is one story."""
+    if section.is_numbered or section.head.is_all_link:
+        return []
+    found = [brief for line in section.body if (brief := as_brief(line))]
+    bullets = [brief for brief in found if brief.head.is_bullet]
+    is_list = 2 * _words_of(bullets) >= section.words or (len(found) > 1 and _words_of(found) >= 0.8 * section.words)
+    return found if is_list and 2 * sum(bool(brief.url) for brief in found) >= len(found) else []
+
+
+def _words_of(briefs: list[Story]) -> int:
+    return sum(brief.head.words for brief in briefs)
+
+
+def _stand_apart(introduction: list[Line], sections: list[_Section]) -> bool:
+    """Tells stories from the parts of an essay or an advisory."""
+    if sum(line.words for line in introduction if line.words >= 15 and not line.is_bullet) > MAX_INTRODUCTION_WORDS:
+        return False
+    numbered = [section for section in sections if section.is_numbered]
+    has_headlines = median(section.head.words for section in sections) >= 4
+    sourced = sum(bool(section.links) for section in sections) / len(sections)
+    are_news = sourced >= 0.6 or (has_headlines and (sourced >= 0.3 or len(numbered) >= 3))
+    return are_news and _cohesion(sections) <= (MAX_NUMBERED_COHESION if len(numbered) >= 3 else MAX_COHESION)
+
+
+def _cohesion(sections: list[_Section]) -> float:
+    """Measures how much of their vocabulary the sections share. Only long words count, since they carry a subject."""
+    vectors = []
+    for section in sections[:20]:
+        words = _LONG_WORD.findall(" ".join(line.text for line in section.body).casefold())
+        counts = Counter(word[:6] for word in words[:COMPARED_WORDS])
+        weights = {word: 1 + log(count) for word, count in counts.items()}
+        length = hypot(*weights.values())
+        vectors.append({word: weight / length for word, weight in weights.items()})
+    pairs = combinations(vectors, 2)
+    return fmean(sum(weight * other.get(word, 0) for word, weight in one.items()) for one, other in pairs)
