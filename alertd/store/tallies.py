@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from alertd.store.database import Database
+from alertd.store.votes import TEACHING
 
 
 class Tally(NamedTuple):
@@ -14,13 +15,13 @@ class Tally(NamedTuple):
 
 
 def has_votes(db: Database, topic_id: int) -> bool:
-    return db.value("SELECT 1 FROM votes WHERE topic_id = ? LIMIT 1", [topic_id]) is not None
+    return db.value(f"SELECT 1 FROM votes v WHERE {TEACHING} LIMIT 1", {"topic_id": topic_id}) is not None
 
 
 def of_votes(db: Database, topic_id: int) -> list[Tally]:
-    """By the assessment that each item had before its vote."""
-    sql = "SELECT verdict, basis, rule_hit, count(*), sum(relevant) FROM votes WHERE topic_id = ? GROUP BY 1, 2, 3"
-    return [Tally(*row) for row in db.rows(sql, [topic_id])]
+    """Counts all readers' votes by the assessment that each item had before its vote."""
+    sql = f"SELECT verdict, basis, rule_hit, count(*), sum(relevant) FROM votes v WHERE {TEACHING} GROUP BY 1, 2, 3"
+    return [Tally(*row) for row in db.rows(sql, {"topic_id": topic_id})]
 
 
 def of_decisions(db: Database, topic_id: int) -> list[Tally]:
