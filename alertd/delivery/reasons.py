@@ -19,18 +19,19 @@ _IN_UTC = re.compile(r"(\d{4}-[01]\d-[0-3]\d [0-2]\d:[0-5]\d(?::[0-5]\d)?) UTC")
 
 
 def reason(topic: Topic, item: Item, assessment: Assessment) -> str:
-    """Such as `matched gold, "bank of england"` or `found by your votes: bullion, ounce`."""
+    """Words a reason, such as `matched gold, "bank of england"` or `found by your votes: bullion, ounce`."""
+    votes = "your team's votes" if topic.is_shared else "your votes"
     if assessment.basis == "spam":
         return "looks like spam"
     if assessment.basis == "always":
         terms = topic.always_rule.matched_terms(item)
         return _with_words("always sent", ": ", terms)
     if assessment.verdict == "hold":
-        return _with_words("held back by your votes", ": ", assessment.words)
+        return _with_words(f"held back by {votes}", ": ", assessment.words)
     if assessment.verdict is None:
         return "does not match"
     if not assessment.rule_hit:
-        return _with_words("found by your votes", ": ", assessment.words)
+        return _with_words(f"found by {votes}", ": ", assessment.words)
     found = [f"found by {item.found_by}"] if item.found_by else []
     if found and not topic.rule.matches(replace(item, found_by="")):
         return found[0]

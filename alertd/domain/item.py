@@ -32,7 +32,7 @@ class StoredItem:
     source_id: int
     item: Item
     seen_at: float
-    backlog: bool = False  # already old at its source's first poll, so it gets no decision
+    backlog: bool = False  # It was already old when it was stored, so it gets no decision.
     spam: bool = False
 
     @property

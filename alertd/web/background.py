@@ -22,7 +22,7 @@ class Background:
         self._thread.start()
 
     def add(self, key: Hashable, job: Callable[[], object]) -> None:
-        """A job replaces a waiting one with the same key, so a flood of requests makes no backlog."""
+        """A job replaces a waiting one with the same key, so a flood of requests does not pile up."""
         self._waiting[key] = job
         self._wake.set()
 

@@ -18,7 +18,7 @@ MAILBOX = '[sources.inbox]\nurl = "imaps://ana@mail.example.org/INBOX"\n'
 def test_a_source_a_user_and_a_topic_are_enough(open_app, tmp_path):
     app = open_app(BASE)
     topic = app.roster.topic("ana", "gold")
-    assert (topic.language, topic.digest, topic.mode) == ("en", "daily 08:00", "learn")
+    assert (topic.language, app.roster.subscription("ana", "gold").digest, topic.mode) == ("en", "daily 08:00", "learn")
     assert app.directory == tmp_path / "data"
     assert app.roster.settings.storage.keep == timedelta(days=90)
 

@@ -41,7 +41,7 @@ def test_options_are_saved_shown_and_taken_out_again(site, ana):
     editor(site, ana).press("Save")
     topic = site.app.roster.topic("ana", "gold")
     assert (topic.mode, topic.always, topic.group, topic.language) == ("exact", "title:bullion", "desk", "de")
-    assert topic.digest == "mon,thu 07:30"
+    assert site.app.roster.subscriptions[topic.id].digest == "mon,thu 07:30"
     editor(site, ana).press("Save", how="", **dict.fromkeys(typed))
     assert site.config.read_text() == before
 

@@ -23,6 +23,7 @@ from alertd.workspace.history import TopicHistory
 from alertd.workspace.roster import Roster, Topic, User
 
 TITLE_CHARS = 200
+AUTHOR_CHARS = 60
 SEARCHED_CHARS = 100_000  # of a text, for its snippet and its reason
 LONGEST_URL = 4000
 MOST_COPIES = 5
@@ -52,8 +53,10 @@ class Presenter:
         for story in shown:
             lead = story[0]
             votes = self._ballots([*(match.key for match in story), *alerting[lead.stored.id]])
-            updated = any(match.key in selection.updates for match in story)
-            entry = replace(self._entry(story), votes=votes, updated=updated)
+            entry = replace(self._entry(story), votes=votes)
+            if any(match.key in selection.updates for match in story):
+                # The reason says it too, since an operator's own template may not know of `updated`.
+                entry = replace(entry, updated=True, reason=f"updated since it was sent; {entry.reason}")
             entries[lead.subscription_id, lead.assessment.verdict].append(entry)
         counts = selection.counts()
         sections = [
@@ -64,6 +67,7 @@ class Presenter:
                 entries[one.id, "ask"],
                 *(counts[one.id, kind] for kind in (Shown.MORE, Shown.HELD, Shown.REPEAT)),
                 url=f"{frame.url}?topic={one.id}",
+                owner="" if one.is_owner else one.topic.user.name,
             )
             for one in self.roster.subscriptions_of(self.user)
         ]
@@ -103,7 +107,7 @@ class Presenter:
             snippet=[] if pieces == marked_title else [(clean(piece), marked) for piece, marked in pieces],
             url=url,
             site=_site(item),
-            author=shorten(clean(item.author), 60),
+            author=_authors(item.author),
             published=self._local(item.published),
             reason=clean(reason(topic, read, assessment)),
             probability=assessment.probability,
@@ -134,8 +138,17 @@ class Presenter:
         return moment.astimezone(ZoneInfo(self.user.timezone)) if moment and 1 < moment.year < 9999 else None
 
 
+def _authors(author: str) -> str:
+    """Shortens a long list of authors after a whole name."""
+    author = clean(author)
+    if len(author) <= AUTHOR_CHARS:
+        return author
+    first, separator, _ = author[:AUTHOR_CHARS].rpartition("; " if "; " in author else ", ")
+    return f"{first} et al." if separator else shorten(author, AUTHOR_CHARS)
+
+
 def _web_address(item: Item) -> str:
-    """A pushed item may bring any address, `javascript:` among them."""
+    """Gives the address if it is safe to link. A pushed item may bring any, `javascript:` among them."""
     url = item.url
     usable = url.lower().startswith(("http://", "https://")) and url.isprintable() and len(url) <= LONGEST_URL
     return url.translate(_NEVER_IN_URLS) if usable else ""

@@ -47,6 +47,7 @@ class Section:
     held: int
     repeats: int
     url: str  # this topic's part of the digest's page
+    owner: str  # empty unless the reader follows someone else's topic
 
     @property
     def counts(self) -> list[str]:

@@ -108,7 +108,7 @@ def test_300_matches_stay_under_the_clip_and_more_leads_to_the_rest(office, fill
     [mail] = office.tick()
     shown = titles(mail)
     assert len(mail.raw) < 100_000 and len(shown) >= 15 and "Crude oil falls" in shown
-    link = re.search(rf'href="[^"]+/d/([^"]+)"[^>]*>{301 - len(shown)} more<', mail.html)
+    link = re.search(rf'href="[^"]+/d/([^"?]+)\?topic=\d+"[^>]*>{301 - len(shown)} more<', mail.html)
     assert digests.get(app.db, Links.of(app).read_digest(link[1])).user_id == app.roster.user("ana").id
     assert marks(app) == {Shown.ENTRY: len(shown), Shown.MORE: 301 - len(shown)}
 
@@ -206,3 +206,10 @@ def test_among_equal_alerts_the_newest_go_in(office, clock):
     [mail] = office.tick()
     shown = titles(mail)
     assert shown == [*(f"Gold {n}" for n in range(101 - len(shown), 100)), "Gold today"]
+
+
+def test_an_entry_names_its_authors_and_cuts_a_long_list_after_a_whole_name(office):
+    office.start()
+    office.arrive("Gold catalysts", author=", ".join(f"Author Number{n}" for n in range(30)))
+    [mail] = office.tick()
+    assert all("Author Number0, Author Number1, Author Number2 et al. · " in part for part in (mail.text, mail.html))

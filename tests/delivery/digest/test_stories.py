@@ -11,6 +11,7 @@ from alertd.learning import stories as grouping
 from alertd.learning.stories import group
 from alertd.learning.story_sketch import sketch
 from alertd.store import unsubscribed
+from tests.support.feed_server import FeedServer, entry, rss
 
 NOON = datetime(2026, 1, 12, 12, tzinfo=UTC)
 TITLE = "Gold miner Norvik agrees to buy Brenna Metals"
@@ -283,3 +284,24 @@ def test_long_texts_are_compared_to_their_ends(office, first, second, source, ma
     office.arrive(TITLE, text=f"{OPENING} {second}", source=source)
     office.tick()
     assert sum(len(mail.vote_links("yes")) for mail in office.smtp.mails) == mails
+
+
+@pytest.mark.parametrize("edited_in_time", [False, True])
+def test_an_advisory_that_is_edited_into_another_match_is_sent_as_an_update(office, clock, edited_in_time):
+    def publish(words):
+        advisory = entry("Gold Server 7 has a serious flaw", ADVISORY.format("it", words), "https://a.example/1", "1")
+        server.serve("/feed", rss(advisory))
+        clock.now += 7200
+        office.app.poller.poll_due()
+
+    with FeedServer() as server:
+        urgent = '[users.ana.topics.urgent]\nquery = "exploited"'
+        office.start(more=f'[sources.feed]\nurl = "{server.serve("/feed", rss())}"\n{urgent}')
+        publish("")
+        edited_in_time or office.tick()
+        publish("It is being exploited.")
+        [mail] = office.tick()
+        assert len(LexborHTMLParser(mail.html).css("h3")) == 1
+        assert ["pdated" in part for part in (mail.subject, mail.text, mail.html)] == [not edited_in_time] * 3
+        publish("It is being exploited widely.")
+        assert not office.tick()
