@@ -13,7 +13,9 @@ from alertd.cli import main
 from alertd.deciding import sentence_models
 from alertd.jobs import embedding
 
-pytest_plugins = [f"tests.support.{name}" for name in ("dovecot", "feed_fixtures", "mail_fixtures", "newsroom")]
+pytest_plugins = [
+    f"tests.support.{name}" for name in ("dovecot", "feed_fixtures", "mail_fixtures", "newsroom", "search_services")
+]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("seeded")

@@ -24,10 +24,12 @@ from alertd.config.secret import Secret
 from alertd.deciding.sentence_models import SentenceModels
 from alertd.polling.kinds.mailbox import probe_folders
 from alertd.polling.pacing import TooSoonError
+from alertd.polling.search_plan import SearchPlan
 from alertd.store import names
 from alertd.store.database import FORMAT, Database
 from alertd.workspace.config_changes import kept_private_notice
 from alertd.workspace.faults import find_faults
+from alertd.workspace.roster import Roster, Source, search_source
 from alertd.workspace.workspace import DATABASE_FILE
 
 PROBES_AT_ONCE = 8
@@ -65,7 +67,8 @@ def _values(value: Any, key: Key) -> Iterator[tuple[Key, object]]:
 def warnings(config: Config) -> Iterator[str]:
     """Lists what is allowed, but probably not meant."""
     settings = config.settings
-    for noun, present in (("source", settings.sources), ("user", settings.users), ("topic", any(config.topics()))):
+    has_source = settings.sources or any(topic.search for *_, topic in config.topics())
+    for noun, present in (("source", has_source), ("user", settings.users), ("topic", any(config.topics()))):
         if not present:
             yield f"there is no {noun} yet, so nothing can alert"
     has_channels = any(user.channels for user in settings.users.values())
@@ -82,6 +85,10 @@ def warnings(config: Config) -> Iterator[str]:
         is_path = source.kind == "file" and not url.startswith("file:")
         if is_path and not os.access(resolve(config.folder, url), os.F_OK):
             yield f"{dotted(('sources', name, 'url'))}: no such file; an address on the web starts with https://"
+    for name, service in settings.services.items():
+        if service.has_credentials and service.users is None and len(settings.users) > 1:
+            yield f"{dotted(('services', name))} has headers or a key, so it is open to nobody until you set `users`"
+    yield from SearchPlan(config).warnings()
     yield from map(kept_private_notice, _kept_private(config))
 
 
@@ -105,8 +112,9 @@ def try_online(app: Alertd) -> Iterator[Finding]:
     trials: dict[str, Callable[[], str]] = {
         f"source {source.name}": partial(app.poller.probe, source)
         for source in app.roster.sources.values()
-        if source.settings.url
+        if source.settings.url and not source.search
     }
+    trials |= {f"service {name}": partial(app.poller.probe, one) for name, one in _one_search_each(app.roster).items()}
     trials["mail delivery"] = app.sender.probe
     if settings.mail_votes:
         trials["mail_votes"] = partial(_probe_vote_mailbox, settings.mail_votes)
@@ -118,6 +126,15 @@ def try_online(app: Alertd) -> Iterator[Finding]:
         trials["public_url"] = partial(_probe_site, settings.server.public_url)
     with ThreadPoolExecutor(PROBES_AT_ONCE) as pool:
         yield from pool.map(_finding, trials, trials.values())
+
+
+def _one_search_each(roster: Roster) -> dict[str, Source]:
+    """Picks a search for each service in use. One that is configured but unused is asked a word of nobody's."""
+    users = list(roster.users.values())[:1]
+    unused = (
+        search_source(roster.settings, name, user, "test", "en") for name in roster.settings.services for user in users
+    )
+    return {one.search.service: one for one in (*unused, *reversed(roster.sources.values())) if one.search}
 
 
 def _finding(subject: str, trial: Callable[[], str]) -> Finding:

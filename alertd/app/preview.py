@@ -46,13 +46,16 @@ def preview(
 ) -> Preview:
     """With a `topic`, the query is an edit of that topic's own. Raises QueryError."""
     rule = user.rule(query, language)
-    found = search(db, user, query, language, source_ids=topic.sources if topic else None, limit=max(limit, SAMPLE))
+    sources, topic_id = (topic.sources, topic.id) if topic else (None, 0)
+    found = search(db, user, query, language, source_ids=sources, limit=max(limit, SAMPLE), topic_id=topic_id)
     rate = per_day(found, time.time())
     if topic is None or not topic.query or (topic.query.split(), topic.language) == (query.split(), language):
         return Preview(rule, found, rate)
     old = topic.rule
     liked = [vote.stored for vote in reversed(votes.of_topic(db, topic.id, user.id, VOTES_CHECKED)) if vote.relevant]
     was, now = _matching(old, liked), _matching(rule, liked)
+    # Only the service could tell whether it would find a result again, unless the new query rules it out.
+    now |= {one.id for one in liked if old.was_found(one.item) and not rule.ruled_out_by(one.item)}
     added = _change(db, topic, rule, old, [one for one in liked if one.id in now - was])
     dropped = _change(db, topic, old, rule, [one for one in liked if one.id in was - now])
     return Preview(rule, found, rate, added, dropped)
@@ -82,9 +85,18 @@ def _change(db: Database, topic: Topic, within: Rule, without: Rule, liked: list
         with suppress(QueryError):
             parse(both := f"({within.query}) -({without.query})", topic.user.lists)
             query = both
-    found = search(db, topic.user, query, within.language, source_ids=topic.sources, limit=CHANGES)
-    left_out = _matching(without, found.items) | {one.id for one in liked}
-    return Change(liked + [one for one in found.items if one.id not in left_out], len(liked), found.complete)
+    found = search(db, topic.user, query, within.language, source_ids=topic.sources, limit=CHANGES, topic_id=topic.id)
+    changed = {one.id: one for one in (*found.items, *_results_ruled_out(db, topic, within, without))}
+    left_out = _matching(without, list(changed.values())) | {one.id for one in liked}
+    return Change(liked + [one for one in changed.values() if one.id not in left_out], len(liked), found.complete)
+
+
+def _results_ruled_out(db: Database, topic: Topic, within: Rule, without: Rule) -> list[StoredItem]:
+    """Lists what the topic's services found for one query, and the other's exclusions or filters would keep out."""
+    if not (topic.searches and without.has_limits):
+        return []
+    found = search(db, topic.user, within.query, within.language, source_ids=topic.searches, limit=SAMPLE)
+    return [one for one in found.items if without.ruled_out_by(one.item)][:CHANGES]
 
 
 def _matching(rule: Rule, stored: Sequence[StoredItem]) -> set[int]:

@@ -25,11 +25,12 @@ if TYPE_CHECKING:
 def poll(sources: Sequence[str], as_json: bool) -> None:
     """Fetch and classify now, due or not.
 
+    A SOURCE may also be a service, or a USER/TOPIC, for their searches.
     A server's Retry-After still holds. A feed that is gone (410) is tried only if it is named.
     """
     switch_threads_often()  # so that the parsing processes are kept supplied
     app = open_app()
-    chosen = [app.roster.source(name) for name in sources] or _all_but_gone(app)
+    chosen = [source for name in sources for source in _named(app, name)] or _all_but_gone(app)
     with progress("Polling", sum(source.settings.url is not None for source in chosen)) as advance:
         results = app.poller.poll(chosen, advance)
     failed = sum(result.error is not None for result in results)
@@ -39,6 +40,12 @@ def poll(sources: Sequence[str], as_json: bool) -> None:
         found = _found(sum(result.new for result in results), sum(result.decisions for result in results))
         click.echo(f"Polled {counted(len(results), 'source')}: {found}{f'; {failed} failed' if failed else ''}.")
     click.get_current_context().exit(1 if failed else 0)
+
+
+def _named(app: "Alertd", name: str) -> list["Source"]:
+    sources = app.roster.sources.values()
+    found = [one for one in sources if one.name == name or (one.search and name in one.name.rsplit("/", 1))]
+    return found or [app.roster.source(name)]
 
 
 def _all_but_gone(app: "Alertd") -> list["Source"]:

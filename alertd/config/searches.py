@@ -39,6 +39,8 @@ def translation_for(name: str, service: ServiceSettings, tree: "Node") -> "Trans
         return leaf.value != name.casefold() if leaf.field == "source" else leaf.field == "lang" and not has_language
 
     try:
+        if not any(leaves(tree)):
+            raise UsageError("the topic has none")
         for parts in (list(leaves(clause)) for clause in clauses(tree)):
             if isinstance(first := parts[0][0], Filter) and all(never_passes(*part) for part in parts):
                 raise UsageError(f"{first.field}:{first.value} would rule out all of its results")

@@ -43,7 +43,7 @@ def sort_entries(db: Database, source: Source, reading: Reading) -> list[Change]
         return []
     if isinstance(next(iter(reading.entries)), str):
         return _oldest_first(_sort_by_key(db, source, reading))
-    changes = _sort_by_fingerprints(db, source, cast(Mapping[Fingerprints, Item], reading.entries))
+    changes = _sort_by_fingerprints(db, source, cast(Mapping[Fingerprints, Item], reading.entries), reading.afresh)
     return _oldest_first(changes[::-1])  # A feed or a page lists its newest entry first.
 
 
@@ -54,15 +54,17 @@ def _oldest_first(changes: list[Change]) -> list[Change]:
     return [next(in_order) if one.item.published else one for one in changes]
 
 
-def _sort_by_fingerprints(db: Database, source: Source, entries: Mapping[Fingerprints, Item]) -> list[Change]:
+def _sort_by_fingerprints(
+    db: Database, source: Source, entries: Mapping[Fingerprints, Item], afresh: bool
+) -> list[Change]:
     listed = list(entries)
     known = seen.resembling(db, source.id, listed)
     pairs, changes = identify(listed, known), []
     for position, marks in enumerate(listed):
         if (id := pairs.get(position)) is None:
             changes.append(Change(entries[marks], marks))
-        elif marks != (old := known[id]):
-            edited = (marks.link, marks.title, marks.body) != (old.link, old.title, old.body)
+        elif marks != (old := known[id]) or afresh:
+            edited = afresh or (marks.link, marks.title, marks.body) != (old.link, old.title, old.body)
             changes.append(Change(entries[marks], marks, id, edited))
     return changes
 

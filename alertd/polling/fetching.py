@@ -39,6 +39,7 @@ def fetch(
     validators: Json | None = None,
     max_bytes: int = MAX_FEED_BYTES,
     accept: str = ACCEPT,
+    url_is_secret: bool = False,
 ) -> Document:
     """Returns the document, or raises SourceError: a RefusedError if the server answered with an error status."""
     network = workspace.roster.settings.network
@@ -47,7 +48,7 @@ def fetch(
     request |= {"public_only": settings.public_only, "no_proxy": network.no_proxy}
     private = _private_parts(settings, network)
     # Secrets, the proxy among them, and the ca_file stay on this machine, so no worker gets such a request.
-    runner = workspace.jobs.local if private or urlsplit(home).username else workspace.jobs
+    runner = workspace.jobs.local if private or url_is_secret or urlsplit(home).username else workspace.jobs
     answer = runner.run("fetch", {"request": request | private, "cursor": validators or {}})
     if "refusal" in answer:
         raise RefusedError(answer["refusal"], answer["status"], answer["url"], answer["retry_after"])

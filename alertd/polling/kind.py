@@ -38,6 +38,7 @@ class Reading:
     editable: bool = True  # Otherwise an entry with a known key is only a repeat.
     spam: Collection[str] = ()  # The entries with these keys are held back.
     backlog: Collection[str] = ()  # The entries with these keys are stored without decisions.
+    afresh: bool = False  # It answers a new question, so it counts as a first poll and known entries are decided again.
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,6 +8,7 @@ from urllib.parse import quote
 from alertd.base.errors import RefusedError, SourceError
 from alertd.domain.item import Item
 from alertd.jobs.functions import unpack_entries
+from alertd.polling.fetching import fetch
 from alertd.polling.kind import Visit
 from alertd.polling.pacing import TooSoonError
 from alertd.sources.fingerprints import Fingerprints
@@ -36,7 +37,7 @@ class Page:
 class _Shared:
     outcome: Page | SourceError
     expires: float
-    waiting: set[int]  # These sources have not had it yet. None has it twice, so each poll brings a newer reply.
+    waiting: set[str]  # These sources have not had it yet. None has it twice, so each poll brings a newer reply.
 
 
 class Replies:
@@ -45,28 +46,28 @@ class Replies:
         self._lock = threading.Lock()
         self._swept_at = 0.0
 
-    def page(self, visit: Visit, request: Request, askers: set[int], lifetime: float, not_before: float) -> Page:
+    def page(self, visit: Visit, request: Request, askers: set[str], lifetime: float, not_before: float) -> Page:
         """Returns the page, and keeps it for the other `askers`. It takes no shared page from before `not_before`."""
         assert visit.source.search
         key = visit.source.search.service, request
-        if outcome := self._take(key, visit.source.id, not_before):
+        if outcome := self._take(key, visit.source.name, not_before):
             visit.end_turn(False)
         else:
             try:
                 outcome = _ask(visit, request)
             except SourceError as error:
                 outcome, lifetime = error, min(lifetime, _FAILURE_SECONDS)
-            self._keep(key, _Shared(outcome, time.time() + lifetime, askers - {visit.source.id}))
+            self._keep(key, _Shared(outcome, time.time() + lifetime, askers - {visit.source.name}))
         if isinstance(outcome, SourceError):
             raise outcome.with_traceback(None)
         return outcome
 
-    def _take(self, key: tuple[str, Request], source_id: int, not_before: float) -> Page | SourceError | None:
+    def _take(self, key: tuple[str, Request], source: str, not_before: float) -> Page | SourceError | None:
         with self._lock:
             shared = self._shared.get(key)
-            if not shared or source_id not in shared.waiting or shared.expires < time.time():
+            if not shared or source not in shared.waiting or shared.expires < time.time():
                 return None
-            shared.waiting.remove(source_id)
+            shared.waiting.remove(source)
             if not shared.waiting:
                 del self._shared[key]
         return None if isinstance(shared.outcome, Page) and shared.outcome.fetched_at < not_before else shared.outcome
@@ -87,13 +88,15 @@ def _ask(visit: Visit, request: Request) -> Page:
         visit.end_turn(False)
         raise TooSoonError(f"today's {service.daily_limit:,} requests to {service.label} are used up (daily_limit)")
     try:
-        document = visit.fetch(address_of(request, service, key))
+        document = fetch(
+            visit.workspace, service, address_of(request, service, key), url_is_secret=service.has_credentials
+        )
     except RefusedError as refusal:
         said = "; ".join(filter(None, [str(refusal), service.hints.get(str(refusal.status))]))
         if refusal.status in _BAD_QUERY:
             raise BadReplyError(f"{said}; it may not accept this query") from None
         raise RefusedError(said, refusal.status, refusal.url, refusal.retry_after) from None
-    jobs = visit.workspace.jobs.local if key else visit.workspace.jobs
+    jobs = visit.workspace.jobs.local if service.has_credentials else visit.workspace.jobs
     arguments = {"body": document.packed, "url": document.url, "content_type": document.content_type}
     rules = {"type": service.type or "feed", "select": service.select, "signals": service.signals}
     try:

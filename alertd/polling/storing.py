@@ -67,4 +67,4 @@ def _admission(db: Database, poll: Poll) -> Admission:
         if poll.resting:
             source_store.rest(db, poll.resting, poll.state.rest_until, now)
 
-    return Admission(db, poll.source, changes, poll.first, finish)
+    return Admission(db, poll.source, changes, poll.first or poll.reading.afresh, finish)

@@ -25,6 +25,7 @@ class Scope:
     before_id: int
     since: float | None
     clauses: Sequence[Node]  # of the query; those made of `url:` filters alone are applied here
+    topic_id: int | None = None  # With one, the results of other topics' searches are left out.
 
 
 class Block(NamedTuple):
@@ -81,6 +82,8 @@ def _conditions(scope: Scope, parameters: dict[str, Any]) -> str:
     conditions = list(filter(None, (_url_condition(clause, parameters) for clause in scope.clauses)))
     conditions += [] if scope.since is None else ["seen_at >= :since"]
     conditions += [] if scope.source_ids is None else [f"source_id {_LISTED.format(':sources')}"]
+    if scope.topic_id is not None:
+        conditions.append(f"source_id NOT IN (SELECT source_id FROM searches WHERE topic_id IS NOT {scope.topic_id:d})")
     return " AND ".join([*conditions, items.VISIBLE])
 
 

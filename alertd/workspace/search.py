@@ -46,12 +46,16 @@ def search(
     before_id: int | None = None,
     since: float | None = None,
     limit: int = 50,
+    topic_id: int | None = None,
 ) -> Found:
-    """The newest matches that the user may see. `since` is a time of storing. Raises `QueryError`."""
+    """Finds the newest matches that the user may see. Raises `QueryError`.
+
+    `since` is a time of storing. With a `topic_id`, which is 0 for a new topic, other topics' searches are left out.
+    """
     rule = user.rule(query, language)
     matcher, tree = Matcher([rule], language), rule.tree
     end = items.next_id(db)
-    scope = index.Scope(user.id, source_ids, min(end, before_id or end), since, clauses(tree))
+    scope = index.Scope(user.id, source_ids, min(end, before_id or end), since, clauses(tree), topic_id)
     expression = _narrowing(db, language).at_most(tree)
     expression = expression and f"({expression} OR marks: {filter_mark('found', query_key(query))})"
     if expression and source_ids is not None and len(source_ids) <= _MOST_LISTED:

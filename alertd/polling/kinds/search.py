@@ -8,11 +8,12 @@ from datetime import UTC, datetime
 
 from alertd.base.wording import counted, distance
 from alertd.config.model import ServiceSettings
+from alertd.config.searches import translation_for
 from alertd.deciding.intake import BACKLOG_AGE
 from alertd.domain.item import Item
 from alertd.polling.kind import Cursor, Kind, Reading, Visit
 from alertd.polling.pacing import Pace, Service, service_of
-from alertd.polling.search_plan import DAY, SearchPlan, sent_language
+from alertd.polling.search_plan import DAY, SearchPlan, sent_language, slowed_down
 from alertd.polling.search_replies import BadReplyError, Page, Replies
 from alertd.query.rule import query_key
 from alertd.sources.fingerprints import Fingerprints
@@ -50,7 +51,7 @@ class Searches(Kind):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._replies = Replies()
-        self._plan = SearchPlan(workspace.roster)
+        self._plan: SearchPlan | None = None
 
     def service(self, source: Source) -> Service:
         """Gives one connection at a time, so that a reply is there before an equal request is made."""
@@ -62,16 +63,21 @@ class Searches(Kind):
     def read(self, visit: Visit) -> Reading:
         search, plan, progress = visit.source.search, self._current_plan(), _Progress(**visit.cursor)
         assert search
-        translation = plan.translation(visit.source)
+        tree = search.owner.rule(search.query, search.language).tree
+        translation = translation_for(search.service, search.settings, tree)
         queries = {query_key(query): query for query in translation.queries}
         if not visit.continued or not queries.keys() >= set(progress.pending):
             progress = _restarted(progress, list(queries))
         key, interval = progress.pending[0], plan.interval(search.service)
-        entries = {}
+        is_first, entries = key not in progress.finished_at, {}
         try:
             request = _request(visit.source, queries[key], progress)
             page = self._replies.page(
-                visit, request, plan.askers(visit.source, queries[key]), interval, progress.began_at
+                visit,
+                request,
+                plan.askers(search.service, request.query, request.language),
+                interval,
+                progress.began_at,
             )
             entries = _found(page, query_key(search.query), search.settings.label if translation.whole else "")
             _advance(progress, page, search.settings)
@@ -84,8 +90,9 @@ class Searches(Kind):
             asdict(progress),
             more,
             fresh_for=interval,
-            flaw=None if more else progress.flaw,
+            flaw=progress.flaw,
             problems=[_cut_off(search.settings)] if is_cut_off else [],
+            afresh=is_first,
         )
 
     def describe(self, source: Source, reading: Reading) -> str:
@@ -102,16 +109,10 @@ class Searches(Kind):
             yield f"{settings.label} reports: {progress.warning}"
 
     def _current_plan(self) -> SearchPlan:
-        if (plan := self._plan).roster is not self.workspace.roster:
-            plan = self._plan = SearchPlan(self.workspace.roster)
+        plan, config = self._plan, self.workspace.roster.config
+        if plan is None or plan.config is not config:
+            plan = self._plan = SearchPlan(config)
         return plan
-
-
-def slowed_down(settings: ServiceSettings, seconds: float) -> str:
-    units = ((DAY, "days"), (3600, "hours"), (60, "minutes"))
-    size, unit = next((one for one in units if seconds >= 2 * one[0]), (1, "seconds"))
-    slowed = f"each is slowed down to once in {seconds / size:.0f} {unit}"
-    return f"the searches do not all fit the pace of {settings.label}, so {slowed}"
 
 
 def _cut_off(settings: ServiceSettings) -> str:
@@ -137,7 +138,9 @@ def _request(source: Source, query: str, progress: _Progress) -> Request:
     seconds = max(BACKLOG_AGE.total_seconds(), overlap) if last is None else max(now - last, 1) + overlap
     position = progress.position if progress.pages else settings.paging.first
     days = min(math.ceil(seconds / DAY), MOST_DAYS)
-    return Request(query, sent_language(source), datetime.fromtimestamp(now, UTC).date(), days, position)
+    return Request(
+        query, sent_language(settings, source.search.language), datetime.fromtimestamp(now, UTC).date(), days, position
+    )
 
 
 def _found(page: Page, found_for: str, found_by: str) -> dict[Fingerprints, Item]:
