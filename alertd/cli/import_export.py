@@ -1,5 +1,6 @@
 """Defines the commands `add`, `import` and `export`."""
 
+import json
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
@@ -8,12 +9,15 @@ import click
 
 from alertd.base.addresses import redact
 from alertd.base.errors import UsageError
-from alertd.base.wording import counted
+from alertd.base.wording import counted, shorten
 from alertd.cli.common import json_option, open_app
 from alertd.cli.output import clean, print_json
 
 if TYPE_CHECKING:
     from alertd.app.import_export.adding import ImportResult
+    from alertd.polling.discovery import Found
+
+ITEMS_SHOWN = 10
 
 
 @click.command()
@@ -21,22 +25,59 @@ if TYPE_CHECKING:
 @click.option("--name", help="The source's name.  [default: from the feed's title]")
 @click.option("--every", metavar="DURATION", help="How often to poll it.  [default: 1h]")
 @click.option("--user", "users", multiple=True, metavar="NAME", help="Keep it private to these users.")
+@click.option("--page", is_flag=True, help="Propose a selector for the page even if its site has a feed.")
+@click.option("--select", metavar="CSS", help="Watch the elements of the page that this selector finds.")
+@click.option("--yes", "-y", is_flag=True, help="Accept a proposed selector without asking.")
 @json_option
-def add(url: str, name: str | None, every: str | None, users: tuple[str, ...], as_json: bool) -> None:
-    """Find the feed of a page, and write it into the config."""
-    from alertd.app.import_export.adding import add_entries, web_address
+def add(
+    url: str,
+    name: str | None,
+    every: str | None,
+    users: tuple[str, ...],
+    page: bool,
+    select: str | None,
+    yes: bool,
+    as_json: bool,
+) -> None:
+    """Find the feed of a page, and write it into the config.
+
+    If there is no feed, it proposes a selector for the page's list of links, and shows what that would read.
+    """
+    from alertd.app.import_export.adding import add_entries
     from alertd.app.import_export.entries import SourceEntry
-    from alertd.sources.feeds.discovery import discover
+    from alertd.app.import_export.finding import find_sources
 
     app = open_app()
-    best, *others = discover(web_address(url))
-    settings = {key: value for key, value in {"every": every, "users": list(users)}.items() if value}
+    best, *others = find_sources(app, url, select, feeds=not page)
+    if best.settings and not _accepts_page(best, agreed=yes or bool(select), as_json=as_json):
+        sys.exit(1)
+    settings = best.settings | {key: value for key, value in {"every": every, "users": list(users)}.items() if value}
     result = add_entries(app, [SourceEntry(redact(url), best.url, best.title, name or "", settings)], None)
     if result.problems:
         raise UsageError(result.problems[0])
     _report(result, "Added", as_json)
     if others and not as_json:
         click.echo(clean(f"The page also offers: {', '.join(feed.title or redact(feed.url) for feed in others)}"))
+
+
+def _accepts_page(found: "Found", agreed: bool, as_json: bool) -> bool:
+    """Shows what the selectors read, and asks whether to keep them if there is someone to ask."""
+    if as_json:
+        if not agreed:
+            print_json([found.settings | {"items": [{"title": one.title, "url": one.url} for one in found.items]}])
+        return agreed
+    select = ", ".join(
+        f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in found.settings["select"].items()
+    )
+    click.echo(clean(f'With type = "page" and select = {{ {select} }}, it reads {counted(len(found.items), "item")}:'))
+    for item in found.items[:ITEMS_SHOWN]:
+        click.echo(f"  {clean(shorten(item.title, 100))}\n    {clean(item.url)}".rstrip())
+    if len(found.items) > ITEMS_SHOWN:
+        click.echo(f"  and {len(found.items) - ITEMS_SHOWN:,} more")
+    if agreed or (sys.stdin.isatty() and click.confirm("Watch the page in this way?", default=True)):
+        return True
+    click.echo("Nothing was added. Add --yes to take this selector, or give your own with --select.")
+    return False
 
 
 @click.command("import")

@@ -1,4 +1,4 @@
-"""A process of the local pool: a job a line on standard input, an answer a line on standard output."""
+"""Works in the local pool. It reads a line with the CPU seconds and a job, and writes a line with the answer."""
 
 import gc
 import json
@@ -12,8 +12,6 @@ from contextlib import suppress
 
 from alertd.jobs.functions import perform
 
-# Of CPU time for one job: far above any honest input, since some markup takes parsers quadratic time.
-BASE_SECONDS, SECONDS_PER_MB, MAX_SECONDS = 8, 12, 120
 MAX_MEMORY = 2 << 30
 
 
@@ -28,9 +26,9 @@ def main() -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     answers, sys.stdout = sys.stdout, sys.stderr
     for line in sys.stdin.buffer:
-        allowance = min(BASE_SECONDS + SECONDS_PER_MB * len(line) / 1e6, MAX_SECONDS)
-        signal.setitimer(signal.ITIMER_PROF, allowance)  # kills even in the middle of a C call
-        print(json.dumps(perform(*json.loads(line))), file=answers, flush=True)
+        seconds, _, job = line.partition(b" ")
+        signal.setitimer(signal.ITIMER_PROF, float(seconds))  # This kills even in the middle of a C call.
+        print(json.dumps(perform(*json.loads(job))), file=answers, flush=True)
 
 
 def _end_with_parent() -> None:

@@ -82,6 +82,17 @@ def summarise(body: str, content_type: str) -> Json:
     return dict(zip(("title", "text", "addresses"), summarise_page(b64decode(body), content_type), strict=True))
 
 
+def survey(body: str, url: str, content_type: str) -> Json:
+    """Returns the addresses at which a page's feed may be, and selectors for the page's own list of links."""
+    from alertd.base.decoding import decode
+    from alertd.sources.feeds.clues import feed_clues
+    from alertd.sources.pages.proposal import propose_select
+    from alertd.text.html import parse_page
+
+    page = parse_page(decode(b64decode(body), content_type))
+    return {"feeds": feed_clues(page, url), "select": propose_select(page, url)}
+
+
 def embed(model: str, texts: list[str]) -> Json:
     """The texts' sentence vectors, one after another, as little-endian 16-bit floats."""
     from alertd.jobs import embedding
@@ -90,7 +101,7 @@ def embed(model: str, texts: list[str]) -> Json:
 
 
 JOBS: dict[str, Callable[..., Json]] = {
-    job.__name__: job for job in (fetch, parse, parse_reply, parse_mail, extract, summarise, embed)
+    job.__name__: job for job in (fetch, parse, parse_reply, parse_mail, extract, summarise, survey, embed)
 }
 
 

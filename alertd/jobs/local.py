@@ -13,13 +13,19 @@ from alertd.jobs.functions import Json, perform, result_of
 
 MAX_PROCESSES = 4
 # The other jobs wait for the network or release the GIL.
-_POOLED = ("parse", "parse_reply", "parse_mail", "extract", "summarise")
+_POOLED = ("parse", "parse_reply", "parse_mail", "extract", "summarise", "survey")
+# A job may take this much CPU time, far above any honest input, since some markup takes parsers quadratic time.
+BASE_SECONDS, SECONDS_PER_MB, MAX_SECONDS = 8, 12, 120
+QUICK_SECONDS, QUICK_BYTES = 2.0, 2 << 20  # A job within both is quick.
 _RETIRING_BYTES = 4 << 20  # a process keeps the memory that a large job took, so it is replaced
 
 
 class LocalRunner:
+    """Gives quick jobs and slow jobs places of their own, so that the slow ones never hold up the rest."""
+
     def __init__(self, processes: int | None = None) -> None:
-        self._places = threading.Semaphore(processes or min(MAX_PROCESSES, _cores()))
+        self._size = processes or min(MAX_PROCESSES, _cores())
+        self._quick, self._slow = threading.Semaphore(self._size), threading.Semaphore(self._size)
         self._lock = threading.Lock()
         self._all: set[_Process] = set()
         self._idle: list[_Process] = []
@@ -31,16 +37,22 @@ class LocalRunner:
     def answer(self, name: str, arguments: Json) -> Json:
         if name not in _POOLED:
             return perform(name, arguments)
-        with self._places:
-            line = json.dumps([name, arguments]).encode()
-            process = self._borrow()
-            reply = process.ask(line)
-            self._give_back(process, keep=bool(reply) and len(line) < _RETIRING_BYTES)
+        line = json.dumps([name, arguments]).encode()
+        reply, late = self._ask(self._quick, line, QUICK_SECONDS) if len(line) < QUICK_BYTES else (b"", True)
+        if late:
+            reply, late = self._ask(self._slow, line, min(BASE_SECONDS + SECONDS_PER_MB * len(line) / 1e6, MAX_SECONDS))
         if not reply:
-            slow = process.status == -signal.SIGPROF
-            return {"error": f"the {name} job {'took too long' if slow else 'lost its process'} and was given up"}
+            return {"error": f"the {name} job {'took too long' if late else 'lost its process'} and was given up"}
         answer: Json = json.loads(reply)
         return answer
+
+    def _ask(self, places: threading.Semaphore, line: bytes, seconds: float) -> tuple[bytes, bool]:
+        """Returns the reply, which is empty if the process died, and whether it ran out of time."""
+        with places:
+            process = self._borrow()
+            reply = process.ask(b"%f %b" % (seconds, line))
+            self._give_back(process, keep=bool(reply) and len(line) < _RETIRING_BYTES)
+        return reply, not reply and process.status == -signal.SIGPROF
 
     def close(self) -> None:
         with self._lock:
@@ -64,7 +76,7 @@ class LocalRunner:
 
     def _give_back(self, process: "_Process", keep: bool) -> None:
         with self._lock:
-            if keep and not self._closed:
+            if keep and not self._closed and len(self._idle) < self._size:
                 self._idle.append(process)
             else:
                 self._all.discard(process)
@@ -88,7 +100,7 @@ class _Process:
         return self._popen.poll()
 
     def ask(self, line: bytes) -> bytes:
-        """Empty if the process died."""
+        """Returns the answer, or nothing if the process died."""
         assert self._popen.stdin and self._popen.stdout
         try:
             self._popen.stdin.writelines((line, b"\n"))

@@ -9,12 +9,14 @@ from pathlib import Path
 import pytest
 
 from alertd.base.errors import SourceError
+from alertd.jobs import local
 from alertd.jobs.functions import pack_bytes
 from alertd.jobs.local import LocalRunner
 from tests.support.feed_server import entry, rss
 from tests.support.programs import wait_until
 
 JOB = {"body": pack_bytes(rss(entry("Gold"))), "url": "", "content_type": ""}
+ENDLESS = JOB | {"body": pack_bytes(rss(entry(extra=f"<author>{'a' * 500_000}</author>")))}
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="finds processes through /proc")
 
@@ -29,10 +31,6 @@ def has_ended(pid):
         return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "Z"
     except OSError:
         return True
-
-
-def bytes_read(pid):
-    return int(Path(f"/proc/{pid}/io").read_text().split()[1])
 
 
 @pytest.fixture
@@ -58,16 +56,30 @@ def test_a_bug_in_a_job_is_an_error_that_names_its_place(pool):
     assert not has_ended(pool[1])
 
 
-def test_a_job_that_runs_out_of_time_fails_alone(pool):
-    runner, pid = pool
-    endless = JOB | {"body": pack_bytes(rss(entry(extra=f"<author>{'a' * 500_000}</author>")))}
-    before = bytes_read(pid)
-    with ThreadPoolExecutor() as threads:
-        job = threads.submit(runner.run, "parse", endless)
-        wait_until(lambda: bytes_read(pid) > before)
-        os.kill(pid, signal.SIGPROF)  # as its timer would
-    assert "took too long" in str(job.exception())
+def test_a_job_that_runs_out_of_time_fails_alone(pool, monkeypatch):
+    runner, _ = pool
+    with monkeypatch.context() as patch, pytest.raises(SourceError, match="took too long"):
+        for name in ("QUICK_SECONDS", "MAX_SECONDS"):
+            patch.setattr(local, name, 0.1)
+        runner.run("parse", ENDLESS)
     assert len(runner.run("parse", JOB)["entries"]) == 1
+
+
+def test_slow_jobs_leave_a_place_for_quick_ones(pool, monkeypatch):
+    runner, pid = pool
+    monkeypatch.setattr(local, "QUICK_SECONDS", 0.5)
+    with ThreadPoolExecutor() as threads, closing(runner):
+        slow = [threads.submit(runner.run, "parse", ENDLESS) for _ in range(2)]
+        wait_until(lambda: has_ended(pid))
+        assert len(runner.run("parse", JOB)["entries"]) == 1
+        assert not any(job.done() for job in slow)
+
+
+def test_a_job_that_is_only_slow_is_finished(pool, monkeypatch):
+    monkeypatch.setattr(local, "QUICK_SECONDS", 0.001)
+    body = rss(*(entry(f"Gold {n}") for n in range(1000)))
+    assert len(pool[0].run("parse", JOB | {"body": pack_bytes(body)})["entries"]) == 1000
+    assert has_ended(pool[1])
 
 
 def test_closing_ends_a_job_that_is_stuck(pool):

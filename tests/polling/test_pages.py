@@ -1,9 +1,12 @@
 """Articles behind items, and feeds behind pages."""
 
+from functools import partial
+
 import pytest
 
 from alertd.base.errors import SourceError
-from alertd.sources.feeds.discovery import FoundFeed, discover
+from alertd.polling import discovery
+from alertd.polling.discovery import Found
 from tests.support.feed_server import FeedServer, entry, rss
 
 HTML = {"Content-Type": "text/html; charset=utf-8"}
@@ -58,11 +61,16 @@ def test_no_lock_is_held_while_an_article_is_fetched(server, follow):
     assert (reader.poll().decisions, free) == (1, [True])
 
 
-def test_a_feeds_own_address_is_discovered_as_itself(server):
-    assert discover(server.serve("/feed", rss(title="News"))) == [FoundFeed(server.url("/feed"), "News")]
+@pytest.fixture
+def discover(follow):
+    return partial(discovery.discover, follow().app)
 
 
-def test_announced_feeds_are_read_and_comments_come_last(server):
+def test_a_feeds_own_address_is_discovered_as_itself(server, discover):
+    assert discover(server.serve("/feed", rss(title="News"))) == [Found(server.url("/feed"), "News", [])]
+
+
+def test_announced_feeds_are_read_and_comments_come_last(server, discover):
     links = "".join(
         f'<link rel="Alternate" type="application/rss+xml" href="{href}">'
         for href in ("c.xml", "dead.xml", "../main.xml")
@@ -74,12 +82,12 @@ def test_announced_feeds_are_read_and_comments_come_last(server):
 
 
 @pytest.mark.parametrize(("page", "path"), [('<a href="/syndicate">RSS</a>', "/syndicate"), ("Hello", "/atom.xml")])
-def test_a_feed_that_is_only_linked_or_in_a_usual_place_is_found(server, page, path):
+def test_a_feed_that_is_only_linked_or_in_a_usual_place_is_found(server, discover, page, path):
     url = server.serve(path, rss())
     assert discover(server.serve("/blog", f"<html>{page}</html>", headers=HTML))[0].url == url
 
 
-def test_a_page_cannot_lead_discovery_to_another_private_host(server):
+def test_a_page_cannot_lead_discovery_to_another_private_host(server, discover):
     with FeedServer("127.0.0.2") as inner:
         page = f'<html><link rel="alternate" type="application/atom+xml" href="{inner.serve("/feed", rss())}">'
         with pytest.raises(SourceError, match="found no feed"):
@@ -87,7 +95,7 @@ def test_a_page_cannot_lead_discovery_to_another_private_host(server):
         assert inner.requests == []
 
 
-def test_a_feed_found_on_a_private_page_keeps_the_pages_login_and_path(server):
+def test_a_feed_found_on_a_private_page_keeps_the_pages_login_and_path(server, discover):
     server.serve("/wiki/index.php?feed=atom", rss())
     page = server.serve("/wiki/index.php", '<html><link rel="alternate" type="application/atom+xml" href="?feed=atom">')
     page = page.replace("//", "//ana:hush@")

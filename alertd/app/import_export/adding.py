@@ -96,7 +96,8 @@ class _Planner:
     def __init__(self, roster: Roster, user: User | None, result: ImportResult) -> None:
         self._roster, self._user, self._result = roster, user, result
         topics = roster.topics_of(user) if user else []
-        self._feeds = {_feed_key(s.settings.url or "") for s in roster.sources.values() if s.settings.kind == "feed"}
+        documents = (one.settings for one in roster.sources.values() if one.settings.kind in ("feed", "page", "json"))
+        self._feeds = {_feed_key(settings.url or "", settings.select) for settings in documents}
         self._queries = {" ".join(topic.query.split()) for topic in topics}
         self._source_names = _FreeNames({source.name for source in roster.sources.values()})
         self._known_sources = {source.name.casefold() for source in roster.sources_of(user)} if user else set()
@@ -112,7 +113,7 @@ class _Planner:
                 "this address looks like an article, not a feed. `alertd teach USER/TOPIC FILE` makes articles "
                 "a topic's examples, and `alertd add URL` finds a site's feed"
             )
-        if self._is_new(self._feeds, _feed_key(table["url"])):
+        if self._is_new(self._feeds, _feed_key(table["url"], table.get("select", {}))):
             host = (urlsplit(table["url"]).hostname or "").removeprefix("www.")
             # Some readers title a feed with its address, which may hold a token.
             title = "" if "://" in entry.title or f"{host}/" in entry.title else entry.title
@@ -155,9 +156,9 @@ class _FreeNames:
         return name
 
 
-def _feed_key(url: str) -> str:
+def _feed_key(url: str, select: dict[str, str]) -> str:
     parts = urlsplit(without_login(url))
-    return f"{parts.netloc.lower()}{parts.path.rstrip('/')}?{parts.query}"
+    return f"{parts.netloc.lower()}{parts.path.rstrip('/')}?{parts.query} {select.get('item')}"
 
 
 def _slug(text: str) -> str:

@@ -20,6 +20,7 @@ _NEEDED = ("id", "title", "link", "text")  # If one of these selectors finds not
 def read_html_list(page: LexborHTMLParser, url: str, select: Mapping[str, str]) -> Feed:
     """Returns an item for each element that `item` selects. Raises SourceError if there is none."""
     nodes = list({node.mem_id: node for node in page.css(select["item"])}.values())  # "a, b" can find one twice.
+    nodes = [node for node in nodes if node.tag != "tr" or node.css_first("td")]  # A table's heading is no item.
     if len(nodes) > MAX_ENTRIES:
         raise SourceError(TOO_MANY_ENTRIES)
     base = page.css_first("base[href]")

@@ -1,0 +1,21 @@
+"""Finds what there is to follow at an address that the operator has typed."""
+
+from pydantic import ValidationError
+
+from alertd.app.import_export.adding import web_address
+from alertd.base.errors import UsageError
+from alertd.config.selectors import parse_select
+from alertd.polling.discovery import Found, discover, read_page
+from alertd.workspace.workspace import Workspace
+
+
+def find_sources(workspace: Workspace, url: str, selector: str | None = None, feeds: bool = True) -> list[Found]:
+    """Returns the address's feeds with the main one first, or the page as a given or a proposed selector reads it."""
+    url = web_address(url)
+    if selector is None:
+        return discover(workspace, url, feeds=feeds)
+    try:
+        select = parse_select({"item": selector}, "page")
+    except ValidationError as error:
+        raise UsageError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
+    return [read_page(workspace, url, select)]
