@@ -14,9 +14,10 @@ from alertd.app.mailing import is_mailed
 from alertd.app.private_feed import feed_address
 from alertd.app.reports import retention_notice
 from alertd.base.errors import UsageError
+from alertd.deciding.health import fit_problems, sentence_model_problem
 from alertd.deciding.report_card import report_card
 from alertd.delivery import overview
-from alertd.store import listings
+from alertd.store import examples, listings
 from alertd.store.list_filter import ListFilter
 from alertd.web.cards import listed_card
 from alertd.web.context import app, learn_soon, me, my_subscription, number, page, services
@@ -116,6 +117,9 @@ def _learning(subscription: Subscription) -> dict[str, Any]:
         "subscription": subscription,
         "topic": topic,
         "report": report_card(app().db, topic),
+        "examples": examples.count(app().db, topic.id),
+        "fit_problem": fit_problems(app(), [topic]).get(topic.id),
+        "words_alone": sentence_model_problem(app(), [topic]),
         "liked": liked,
         "disliked": disliked,
     }

@@ -19,6 +19,7 @@ DONE = {
     "resumed": "Resumed.",
     "deleted": "Topic deleted.",
     "list-deleted": "List deleted.",
+    "example-removed": "Removed.",
     "subscribed": "Digests are mailed to you again.",
     "unsubscribed": "Digests are no longer mailed to you.",
     "feed": "The feed has a new address. Any earlier one has stopped working.",

@@ -31,6 +31,7 @@ _DOI = re.compile(r"(?<!\S)(?:doi:\s*)?(10\.\d{4,9}/\S*[^\s.,;])", re.IGNORECASE
 _ARXIV = re.compile(r"(?<!\S)arxiv:\s*(\S*\d)", re.IGNORECASE)
 _NEXT_ADDRESS = re.compile(r"(?<![^\s,;])(https?://[^\s,;]+)[ \t,;]+(?=https?://)")
 _FEED = re.compile(r"<(?:\w+:)?(?:rss|feed|rdf)\b", re.IGNORECASE)
+_PAGE = re.compile(r"<(?:!doctype|html|head|title|body|article|div|p|h1)[\s>]", re.IGNORECASE)
 # The headings of the columns for an item's url, title and text, as alertd and reference managers write them.
 _COLUMNS = (("url", "link", "address", "doi"), ("title", "article title"), ("text", "abstract", "abstract note"))
 
@@ -84,12 +85,11 @@ def _documents(workspace: Workspace, content: bytes, name: str, report: Report) 
         raise UsageError(_BINARY)
     elif bibliography_format(text):
         yield from read_bibliography(text, report)
-    elif kind == "feed" and not re.match(r"\s*<https?://", text):
-        if text.lstrip().startswith("{") or _FEED.search(text[:5000]):
-            feed = workspace.jobs.local.run("parse", {"body": pack_bytes(content), "url": "", "content_type": ""})
-            yield from unpack_entries(feed).values()
-        else:
-            yield page_item(workspace, content, "text/html")
+    elif kind == "feed" and (text.lstrip().startswith("{") or _FEED.search(text[:5000])):
+        feed = workspace.jobs.local.run("parse", {"body": pack_bytes(content), "url": "", "content_type": ""})
+        yield from unpack_entries(feed).values()
+    elif kind == "feed" and _PAGE.search(text[:5000]):
+        yield page_item(workspace, content, "text/html")
     elif kind == "array" or (kind == "lines" and text.lstrip().startswith("{")):
         if re.search(r'"(?:voted|taught)_at"', text[:5000]):
             raise UsageError("these are exported votes, which `alertd import` takes")
