@@ -35,9 +35,13 @@ DAYS, MAILED, SOURCES, TRAINED, VOTES = 90, 2, 50, 5, 200
 PAGE_MS, QUERY_MS = 100, 300
 
 
-def config_text(vocabulary: Vocabulary) -> str:
+def listen_line() -> str:
     with socket.create_server(("127.0.0.1", 0)) as probe:
-        lines = [f'[server]\nlisten = "127.0.0.1:{probe.getsockname()[1]}"']
+        return f'[server]\nlisten = "127.0.0.1:{probe.getsockname()[1]}"'
+
+
+def config_text(vocabulary: Vocabulary) -> str:
+    lines = [listen_line()]
     lines += [f"[sources.s{number}]" for number in range(SOURCES)]
     lines += ['[users.ana]\nemail = "ana@example.org"']
     queries = [vocabulary.common[-1], *vocabulary.queries(19, shapes={"{middling} OR {rare} OR {a}": 1})]
@@ -124,6 +128,7 @@ def cases(app: Alertd, vocabulary: Vocabulary) -> dict[str, tuple[int, Callable[
         "metrics": lambda: "/metrics",
     }
     return {name: (PAGE_MS, lambda draw=draw: (draw(),)) for name, draw in pages.items()} | {
+        "why, an unknown address": (QUERY_MS, lambda: (f"/why?q=site1.example/news/{rng.randint(1, last)}x",)),
         "search": (QUERY_MS, lambda: (f"/search?{urlencode({'q': rng.choice(queries)})}",)),
         "preview of a new topic": (QUERY_MS, lambda: ("/topics/new", {"query": rng.choice(queries)})),
         "preview of an edit": (QUERY_MS, edit),

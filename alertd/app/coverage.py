@@ -70,7 +70,7 @@ def _range(chosen: ListFilter, by_day: Counter[date], zone: ZoneInfo) -> tuple[d
 def _bars(by_day: Counter[date], first: date, last: date) -> tuple[Step, list[Bar]]:
     days = (last - first).days + 1
     lengths: dict[Step, int] = {"day": 1, "week": 7, "month": 31}
-    step = next((step for step, length in lengths.items() if days <= MOST_BARS * length), "year")
+    step: Step = next((step for step, length in lengths.items() if days <= MOST_BARS * length), "year")
     counts: Counter[date] = Counter()
     for number in range(days):
         day = first + timedelta(number)
