@@ -8,7 +8,8 @@ starts from what an item holds; a node that an empty item satisfies is the compl
 from array import array
 from collections.abc import Iterable
 
-from alertd.query.keys import Pattern, patterns
+from alertd.query.keys import Pattern
+from alertd.query.patterns import patterns
 from alertd.query.tree import TEXT_FIELDS, And, Filter, Listed, Near, Node, Not, Or, Side, Term
 
 MOST_CLAUSES = 30  # each has a bit of a 32-bit mask, beside the exclusions' bit
@@ -46,6 +47,8 @@ class Circuit:
                 return ~self.signal(node.operand)
             case Near():
                 return self._gate([(self._near(*link),) for link in node.links()], [])
+            case Or(operands=()):
+                return self._new_signal(0, 0)  # The empty rule's signal is never on.
             case _:
                 return self._all_of([node])
 

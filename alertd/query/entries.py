@@ -23,7 +23,7 @@ LONGEST_TOKEN = 64
 _BETWEEN_TAGS = " _ "  # a token that no word has, so that no phrase runs on
 
 
-class Entry(NamedTuple):
+class IndexEntry(NamedTuple):
     title: str
     text: str
     author: str
@@ -43,19 +43,26 @@ def filter_mark(field: str, value: str) -> str:
     return _mark(f"{field}:{value}", 8)  # long enough never to collide, since exclusions rely on it
 
 
-def capitals_mark(written: str) -> str:
-    """Only for capitals after the first letter (WHO, iOS): those at the start are too many to be worth it."""
-    return _mark(token(written), 3) if written[1:] != written[1:].lower() else ""
+def word_mark(sign: str, token: str) -> str:
+    """Marks a token with a sign beside it or, without a sign, with inner capitals."""
+    return _mark(sign + token, 3)
 
 
-def sign_marks(word: Word) -> list[str]:
-    return [_mark(sign + token(word.written), 3) for sign in (word.trail, word.lead) if sign and sign != PAUSE]
+def has_inner_capitals(written: str) -> bool:
+    """Only these are marked (WHO, iOS): capitals at the start are too many to be worth it."""
+    return written[1:] != written[1:].lower()
+
+
+def _sign_marks(word: Word) -> list[str]:
+    signs = (word.trail if word.trail == "+" else "", word.lead.strip())
+    return [word_mark(sign, token(word.written)) for sign in signs if sign and sign != PAUSE]
 
 
 def _marks(word: Word) -> str:
     if not (word.lead or word.trail) and word.written[1:].islower():
         return ""
-    return " ".join([capitals_mark(unaccent(word.written, "none")), *sign_marks(word)]).strip()
+    plain = unaccent(word.written, "none")
+    return " ".join([word_mark("", token(plain))] * has_inner_capitals(plain) + _sign_marks(word))
 
 
 def _vocabulary_form(written: str) -> str:
@@ -66,9 +73,14 @@ def _vocabulary_form(written: str) -> str:
 
 
 def differing_keys(written: str, language: str) -> set[str]:
-    """The keys by which a language finds a word, apart from those that just spell its token."""
-    own = token(written)
-    return {key for key in Demand(language, False, ()).offered_keys(Word(written)) if key[1:] != own and "_" not in key}
+    """Gives the keys by which a language may find a word, apart from those that just spell its token."""
+    own, demand = token(written), Demand(language)
+    keys = demand.offered_keys(Word(written))
+    if not written.isalpha():
+        # The vocabulary keeps neither capitals nor signs, and both bear on what counts as a version.
+        words = Word(written.upper()), Word(written.capitalize()), Word(written, ".")
+        keys += [key for word in words for key in demand.offered_keys(word) if key != f"=.{own}"]
+    return {key for key in keys if key[1:] != own and "_" not in key}
 
 
 class Speller:
@@ -81,7 +93,7 @@ class Speller:
         self._is_marked: NDArray[np.bool_] = np.zeros(0, bool)
         self._is_settled: NDArray[np.bool_] = np.zeros(0, bool)
 
-    def entries(self, tokens: Tokens, unknown: Callable[[set[str]], list[str]]) -> tuple[list[Entry], list[str]]:
+    def entries(self, tokens: Tokens, unknown: Callable[[set[str]], list[str]]) -> tuple[list[IndexEntry], list[str]]:
         """An entry for each item, and the words that the vocabulary lacks, which `unknown` picks out."""
         self._extend(tokens.lexicon)
         word_ids, bounds = tokens.word_ids, tokens.bounds.tolist()
@@ -96,7 +108,9 @@ class Speller:
             own.update(filter_mark("lang", language) for language in offered_values("lang", item))
             own.update([filter_mark("found", item.found_for)] if item.found_by else [])
             title, text = (" ".join(words[bounds[n] : bounds[n + 1]]) for n in (2 * row, 2 * row + 1))
-            found.append(Entry(title, text, _joined(author), _BETWEEN_TAGS.join(map(_joined, tags)), " ".join(own)))
+            found.append(
+                IndexEntry(title, text, _joined(author), _BETWEEN_TAGS.join(map(_joined, tags)), " ".join(own))
+            )
         return found, self._new_words(tokens, others, unknown)
 
     def _extend(self, lexicon: Lexicon) -> None:

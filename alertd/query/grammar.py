@@ -24,6 +24,7 @@ from alertd.query.tree import (
     matches_empty_item,
 )
 from alertd.query.watchlist import Lists
+from alertd.text.authors import authors
 from alertd.text.words import Word, is_unspaced, without_invisibles, written_spans, written_words
 
 if TYPE_CHECKING:
@@ -200,6 +201,8 @@ class _Reader(NamedTuple):
             except ValueError as advice:
                 raise self.error(f"This does not fit {scope.field}:", start, str(advice)) from None
         quoted = kind == "p"
+        if scope.field == "author" and len(names := [one for one in authors(text) if written_words(one)]) > 1:
+            return And(start, end, tuple(self.leaf(lexeme._replace(text=name), scope) for name in names))
         slots = tuple(self.starred(text, start + quoted, quoted) if "*" in text else map(Slot, written_words(text)))
         if slots.count(_ANY_WORD) == len(slots):
             hint = _STAR_HINT if slots else "Only letters and digits are matched; punctuation and emoji are not."

@@ -1,34 +1,32 @@
-"""When a query's word finds a text's word: the one asks for a key that the other offers.
+"""Says which keys a text's word offers. A query's word finds it by asking for one of them.
 
-~merger   this stem           =mergers  this form         !WHO   this form in this capitalisation
-=nano*    a form that starts so          =.net  =disney+  with this sign
-=_类      an unspaced letter with no punctuation before it
+~merger   this stem              =mergers  this form          !WHO   this form in this capitalisation
+=nano*    a form that starts so  =.net  =disney+  =o’         this form with this sign
+=_类  =_u a single letter with no punctuation before it
+%pump     a compound with this part          ^3   a name that ends in this number, such as python3
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self
 
 from alertd.domain.item import Item
 from alertd.query.tree import Slot, Term
-from alertd.text.folding import fold, readings, unaccent
+from alertd.text.authors import authors
+from alertd.text.compounds import held_parts
+from alertd.text.folding import unaccent
 from alertd.text.stemming import Forms, analyser
-from alertd.text.words import PAUSE, Word, is_unspaced
+from alertd.text.words import FREE_DOT, PAUSE, Word, is_unspaced, without_glottal_stops
 
 Pattern = tuple[str, ...]  # the keys of words that follow each other
 
+_NUMBERED_NAME = re.compile(r"([^\W\d](?:\w{0,30}?[^\W\d])??)(\d{1,4})([a-z]?)", re.IGNORECASE)  # Log4j2, GPT4o
+_LETTERED_NUMBER = re.compile(r"(\d+)[a-z]{1,5}\d{0,2}", re.IGNORECASE)  # the ends of 1.1.1w and 3.13.0rc1
+
 
 def sections(item: Item, field: str) -> Sequence[str]:
-    """A field's texts. No phrase runs from one into another."""
-    return item.tags if field == "tag" else [getattr(item, field)]
-
-
-def patterns(term: Term, language: str) -> tuple[Pattern, ...]:
-    """The term stands wherever one of these does. There are at most four."""
-    found: dict[Pattern, None] = {}
-    for reading in range(1 if term.cased else len(readings(term.text, language))):
-        choices = [_sought_keys(term, place, reading, language) for place in range(len(term.slots))]
-        found |= dict.fromkeys(zip(*choices, strict=True))
-    return tuple(found)
+    """Gives a field's texts. No phrase runs from one into another."""
+    return item.tags if field == "tag" else authors(item.author) if field == "author" else [getattr(item, field)]
 
 
 def is_prefix(slot: Slot, term: Term) -> bool:
@@ -36,46 +34,31 @@ def is_prefix(slot: Slot, term: Term) -> bool:
     return slot.prefix or (not term.quoted and "가" <= slot.word.written[:1] <= "힣")
 
 
-def _sought_keys(term: Term, place: int, reading: int, language: str) -> tuple[str, str]:
-    slot = term.slots[place]
-    written, lead, trail = slot.word
-    written = readings(written, language)[-reading]
-    kind, form = ("!", unaccent(written, language)) if term.cased else ("=", fold(written, language))
-    if is_unspaced(written):
-        runs_on = place and not lead and is_unspaced(term.slots[place - 1].word.written)
-        key = f"{kind}_{form}" if runs_on else kind + form
-    elif is_prefix(slot, term):
-        key = f"{kind}{form}*"
-    elif lead or trail:
-        key = kind + (form + trail if trail else lead + form)
-    elif term.quoted or term.cased or language == "none":
-        key = kind + form
-    else:
-        first, second = analyser(language).sought_stems(written)
-        return f"~{first}", f"~{second}"
-    return key, key
-
-
 class Demand(NamedTuple):
-    """Which kinds of key are asked for, so that words need offer no others."""
+    """Says which kinds of key are asked for, so that words need offer no others."""
 
     language: str
-    cased: bool
-    prefix_lengths: tuple[int, ...]
+    cased: bool = False
+    prefix_lengths: tuple[int, ...] = ()
+    parts: frozenset[str] = frozenset()  # of compounds
+    part_lengths: tuple[int, ...] = ()
 
     @classmethod
     def of(cls, keys: Iterable[str], language: str) -> Self:
-        special = [key for key in keys if key[0] == "!" or key[-1] == "*"]
-        lengths = sorted({len(key) - 2 for key in special if key[-1] == "*"})
-        return cls(language, any(key[0] == "!" for key in special), tuple(lengths))
+        special = [key for key in keys if key[0] in "!%" or key[-1] == "*"]
+        lengths = {len(key) - 2 for key in special if key[-1] == "*"}
+        parts = frozenset(key[1:] for key in special if key[0] == "%")
+        return cls(language, any(key[0] == "!" for key in special), _ascending(lengths), parts, _sizes(parts))
 
     @classmethod
     def joining(cls, demands: Sequence["Demand"], language: str) -> Self:
-        lengths = sorted({length for demand in demands for length in demand.prefix_lengths})
-        return cls(language, any(demand.cased for demand in demands), tuple(lengths))
+        lengths = {length for demand in demands for length in demand.prefix_lengths}
+        parts = frozenset[str]().union(*(demand.parts for demand in demands))
+        return cls(language, any(demand.cased for demand in demands), _ascending(lengths), parts, _sizes(parts))
 
     def offered_keys(self, word: Word, forms: Forms | None = None) -> list[str]:
-        folded, stem, further_stems, second_reading = forms or analyser(self.language).forms(word.written)
+        written = word.written
+        folded, stem, further_stems, second_reading = forms or analyser(self.language).forms(written)
         keys = self._form_keys("=", folded, word)
         keys.append("~" + stem)
         for further in further_stems:
@@ -83,7 +66,11 @@ class Demand(NamedTuple):
         if second_reading:
             keys += self._form_keys("=", second_reading, word)
         if self.cased:
-            keys += self._form_keys("!", unaccent(word.written, self.language), word)
+            keys += self._form_keys("!", unaccent(written, self.language), word)
+        if not (written.isdigit() or (written.isalpha() and written.isascii())):
+            keys += self._name_keys(word)
+        if self.parts:
+            keys += ["%" + part for part in held_parts(written, self.parts, self.part_lengths, self.language)]
         return keys
 
     def _form_keys(self, kind: str, form: str, word: Word) -> list[str]:
@@ -91,12 +78,40 @@ class Demand(NamedTuple):
         keys = [whole]
         if lead:
             keys.append(kind + lead + form)
+            if lead == FREE_DOT:
+                keys.append(f"{kind}.{form}")
         if trail:
             keys.append(whole + trail)
-        if not written.isascii() and lead != PAUSE and is_unspaced(written):
+        if (len(written) == 1 and lead != "." and lead != PAUSE) or (lead != PAUSE and is_unspaced(written)):
             keys.append(f"{kind}_{form}")
         for length in self.prefix_lengths:
             if length >= len(whole):
                 break
             keys.append(whole[: length + 1] + "*")
         return keys
+
+    def _name_keys(self, word: Word) -> list[str]:
+        """Gives the keys of a name without its version or its ʻokina."""
+        written, keys = word.written, []
+        bare = without_glottal_stops(written)
+        is_address = "@" in (word.lead, word.trail)  # whose digits are no version
+        if not is_address and (numbered := _NUMBERED_NAME.fullmatch(written)):
+            name, number, letter = numbered.groups()
+            keys += [] if letter else ["^" + number]
+            # Neither is CO2 a version of CO, nor log4j of log.
+            if (len(name) > 3 or (len(name) == 3 and name.isupper())) if letter else (name[2:] or name[1:].islower()):
+                bare = name
+        elif word.lead == "." and (lettered := _LETTERED_NUMBER.fullmatch(written)):
+            keys.append("=." + lettered[1])
+        if bare != written:
+            folded, stem, further_stems, _ = analyser(self.language).forms(bare)
+            keys += ["=" + folded, *("~" + each for each in (stem, *further_stems))]
+        return keys
+
+
+def _ascending(numbers: Iterable[int]) -> tuple[int, ...]:
+    return tuple(sorted(set(numbers)))
+
+
+def _sizes(parts: Iterable[str]) -> tuple[int, ...]:
+    return _ascending(map(len, parts))

@@ -24,6 +24,7 @@ _DASHES = "-‐‑–—−－"
 _LEXEME = re.compile(
     rf"""[{_BLANK}]*+(?:
         [{_QUOTES}](?P<phrase>[^{_QUOTES}]*+)[{_QUOTES}]
+      | ['‘‚‹›](?P<single>(?=\S)[^{_QUOTES}\n]{{1,200}}?(?<=\S))['’‘‹›](?![\w'’])
       | (?P<open>[(（]) | (?P<close>[)）]) | (?P<bar>[|｜]++) | (?P<quote>[{_QUOTES}])
       | (?P<minus>[{_DASHES}]++|!)(?=[^\s)）|])
       | [+]?(?P<list>(?ai:list)[:：](?!:)[ ]?(?:[{_QUOTES}][^{_QUOTES}]*+[{_QUOTES}]|[^{_STOP}]*+))
@@ -35,6 +36,7 @@ _LEXEME = re.compile(
 )
 _FILTER_VALUE = re.compile(rf"(?!(?ai:list)[:：])[^{_STOP}]+")
 _LOOKS_LIKE_A_FIELD = re.compile(r"[+]?([A-Za-z][A-Za-z_]+):(?!//|:)")
+_COMPARISON = re.compile(r"(?:[<>]=?|[≤≥]|[=!]=|=[<>])\s*[$€£]?\.?\d")
 _LOOKS_LIKE_NEAR = re.compile(r"NEAR(?:/|\d*$)|(?i:near)/\d+$")
 
 
@@ -75,7 +77,7 @@ def _sign(query: str, group: str, text: str, start: int, end: int) -> Lexeme:
         return _near(query, text, query.rindex("AROUND", 0, start), end + 1)
     if group == "list":
         return Lexeme("l", without_invisibles(text[len("list:") :]).strip(_QUOTES + " ,"), start, end)
-    if group != "phrase":
+    if group not in ("phrase", "single"):
         return Lexeme({"open": "(", "close": ")", "bar": "|", "minus": "-"}[group], text, start, end)
     if query.startswith("~", end + 1):
         raise QueryError("A phrase takes no ~", query, end + 2, "For words close together, write apple NEAR/3 lawsuit.")
@@ -102,6 +104,7 @@ def _word(query: str, text: str, start: int, end: int) -> list[Lexeme]:
     if _LOOKS_LIKE_NEAR.match(text):
         return [_near(query, text.removeprefix("NEAR/") if text.startswith("NEAR/") else "", start, end)]
     if not text.isalnum():
+        _refuse_comparison(query, start, end)
         _refuse_unknown_field(query, text, start, end)
         if not text.strip(_DASHES) and not query[end : end + 80].strip():
             return [Lexeme("-", text, start, end)]
@@ -115,6 +118,15 @@ def _near(query: str, distance: str, start: int, end: int) -> Lexeme:
         hint = f'Write NEAR/3 for at most three words between (up to {FARTHEST}), or "near" for the word.'
         raise QueryError("NEAR needs capitals and a number", query, start + 1, hint)
     return Lexeme("~", distance, start, end)
+
+
+def _refuse_comparison(query: str, start: int, end: int) -> None:
+    if (match := _COMPARISON.search(query, start, end + 8)) and match.start() < end:
+        hint = (
+            'Name the words that such items hold, as in critical OR "cvss 9" OR "cvss 10". '
+            "To find the text itself, put it in quotation marks."
+        )
+        raise QueryError("A query cannot compare numbers", query, match.start() + 1, hint)
 
 
 def _refuse_unknown_field(query: str, text: str, start: int, end: int) -> None:

@@ -3,32 +3,48 @@
 None stands for "cannot tell". An exclusion is passed on only where the index is sure of it.
 """
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from math import prod
 
-from alertd.query.entries import LONGEST_TOKEN, capitals_mark, filter_mark, sign_marks, token
-from alertd.query.keys import Demand, Pattern, is_prefix, patterns
+from alertd.query.entries import LONGEST_TOKEN, filter_mark, has_inner_capitals, token, word_mark
+from alertd.query.keys import Demand, Pattern
+from alertd.query.patterns import patterns
 from alertd.query.tree import And, Filter, Listed, Near, Node, Not, Or, Side, Term, clauses, terms_of
-from alertd.text.folding import unaccent
+from alertd.text.folding import fold, unaccent
 from alertd.text.languages import LANGUAGES
-from alertd.text.words import PAUSE, Word
+from alertd.text.words import APOSTROPHE, PAUSE, Word
 
 _DEEPEST = 8  # FTS5's parser has a small stack
 _MOST_PHRASES = 36  # FTS5 has no OR inside a phrase, so a word's alternatives multiply
 _LONGEST_PHRASE = 12
-_SIGNS = ".#@$_" + PAUSE
+_MOST_TOKENS = 5000  # for one word
+_NO_WORD = "__"
+_KEY = re.compile(rf"(.)([ .#@$_{PAUSE}]*)(.*?(?:\+\+)?)(\+|{APOSTROPHE}\w*|)")
+
+
+def _parts(key: str) -> tuple[str, ...]:
+    """Cuts a key into its kind, the sign before its form, the form, and the sign after it."""
+    match = _KEY.fullmatch(key)
+    assert match
+    return match.groups()
+
+
+def _joined(operator: str, parts: list[str]) -> str:
+    """Leaves out needless brackets, which would fill the parser's stack."""
+    return parts[0] if len(parts) == 1 and parts[0].startswith("(") else f"({operator.join(parts)})"
 
 
 def _all(parts: Iterable[str | None]) -> str | None:
     known = list(dict.fromkeys(filter(None, parts)))
-    return f"({' AND '.join(known)})" if known else None
+    return _joined(" AND ", known) if known else None
 
 
 def _any(parts: Iterable[str | None]) -> str | None:
     options = list(dict.fromkeys(parts))
-    return f"({' OR '.join(filter(None, options))})" if options and all(options) else None
+    return _joined(" OR ", list(filter(None, options))) if options and all(options) else None
 
 
 def _within(fields: Iterable[str], expression: str | None) -> str | None:
@@ -50,8 +66,7 @@ class Narrowing:
         """Holds for every item that matches the node."""
         match node:
             case Term():
-                found = _any(_all(map(_any, self._runs(pattern))) for pattern in self._patterns(node))
-                return _all([_within(node.fields, found), _within(["marks"], _all(self._marks(node)))])
+                return self._term(node)
             case Filter():
                 return self._filter(node)
             case Listed():
@@ -72,7 +87,9 @@ class Narrowing:
         """Holds only for items that match the node."""
         match node:
             case Term() if not node.cased:
-                sure = (self._sure_phrases(pattern) for pattern in patterns(node, self.language))
+                # The index does not show where one author's name ends and the next begins.
+                found = (one for one in patterns(node, self.language) if len(one) == 1 or "author" not in node.fields)
+                sure = map(self._sure_phrases, found)
                 return _within(node.fields, _any(phrase for phrases in sure for phrase in phrases))
             case Listed():
                 return self._at_least(node.spelled_out(), depth)
@@ -90,36 +107,39 @@ class Narrowing:
             return from_sources(self.source_ids.get(node.value, ()))
         return None if node.field == "url" else f"marks: {filter_mark(node.field, node.value.partition('/')[0])}"
 
-    def _patterns(self, term: Term) -> tuple[Pattern, ...]:
-        if not term.cased:
-            return patterns(term, self.language)
-        slots = tuple(slot._replace(prefix=is_prefix(slot, term)) for slot in term.slots)
-        return patterns(term._replace(slots=slots, cased=False, quoted=True), self.language)
+    def _term(self, term: Term) -> str | None:
+        by_marks: dict[str | None, list[str | None]] = {}
+        for pattern in patterns(term, self.language):
+            marks = _within(["marks"], _all(map(self._marks, pattern[:_LONGEST_PHRASE])))
+            by_marks.setdefault(marks, []).append(_all(map(_any, self._runs(pattern))))
+        return _any(_all([_within(term.fields, _any(found)), marks]) for marks, found in by_marks.items())
 
-    def _marks(self, term: Term) -> Iterable[str]:
-        """Fingerprints are made from tokens, so they serve only where a word has a single token."""
-        for slot in term.slots[:_LONGEST_PHRASE]:
-            word = slot.word
-            if is_prefix(slot, term) or not (term.cased or sign_marks(word)):
-                continue
-            alone = term._replace(slots=(slot,), text=word.written, cased=False, quoted=True)
-            if {each for (key,) in self._patterns(alone) for each in self._tokens(key)} == {token(word.written)}:
-                yield from sign_marks(word)[:1]
-                yield capitals_mark(unaccent(word.written, self.language)) if term.cased else ""
+    def _marks(self, key: str) -> str | None:
+        """Gives the marks of which a word with this key has one."""
+        kind, lead, form, trail = _parts(key)
+        sign = "+" if trail == "+" else lead.strip(" _" + PAUSE)
+        if not (sign or (kind == "!" and has_inner_capitals(form))) or form.endswith("*"):
+            return None
+        tokens = self._tokens(key)
+        return _any(word_mark(sign, each) for each in tokens) if len(tokens) <= _MOST_PHRASES else None
 
     def _tokens(self, key: str) -> list[str]:
-        form = key[1:].lstrip(_SIGNS)
-        if form.endswith("+") and (not form.endswith("++") or form.endswith("+++")):
-            form = form[:-1]
-        return sorted({form[:LONGEST_TOKEN], *self.differing_tokens(key[0] + form)})
+        """Gives the tokens of the words that may have this key or, for a prefix, of those that do not start so."""
+        kind, lead, form, _ = _parts(key)
+        if kind == "!":
+            kind, form = "=", fold(form, self.language)
+        stored = {kind + form, kind + lead + form} if form.isdigit() else {kind + form}
+        own = [] if kind in "%^" else [token(form)]
+        return sorted({*own, *(each for stored_key in stored for each in self.differing_tokens(stored_key))})
 
     def _choices(self, key: str) -> list[str]:
-        """The FTS5 strings of which a word with this key matches one; none if it could be any word."""
+        """Gives the FTS5 strings of which a word with this key matches one; none if it could be any word."""
         if not key.endswith("*"):
-            return [f'"{each}"' for each in self._tokens(key)]
-        prefix = key[1:-1][:LONGEST_TOKEN]
-        starts = {prefix, *(each[: len(prefix)] for each in self.differing_tokens(key))}
-        return [] if not prefix or any(map(self.is_everywhere, starts)) else [f'"{each}" *' for each in sorted(starts)]
+            tokens = self._tokens(key) or [_NO_WORD]
+            return [f'"{each}"' for each in tokens] if len(tokens) <= _MOST_TOKENS else []
+        length = len(token(key[1:-1]))
+        starts = {each.removesuffix("*")[:length] for each in self._tokens(key)}
+        return [] if not length or any(map(self.is_everywhere, starts)) else [f'"{each}" *' for each in sorted(starts)]
 
     def _runs(self, pattern: Pattern) -> list[list[str]]:
         """The pattern in pieces that can be spelled out, each as its alternative phrases."""
@@ -136,7 +156,7 @@ class Narrowing:
 
     def _whole_phrases(self, terms: Iterable[Term]) -> list[str]:
         found: dict[str, None] = {}
-        for pattern in (pattern for term in terms for pattern in self._patterns(term)):
+        for pattern in (pattern for term in terms for pattern in patterns(term, self.language)):
             choices = list(map(self._choices, pattern[:_LONGEST_PHRASE]))
             if len(pattern) > _LONGEST_PHRASE or not 0 < prod(map(len, choices)) <= _MOST_PHRASES:
                 return []
@@ -156,7 +176,7 @@ class Narrowing:
     def _is_sure(self, plain: str, key: str) -> bool:
         """Whether all words with this token have this key. In Spanish, ano is also the token of año."""
         blurred = set(unaccent(LANGUAGES[self.language].own_letters, "none"))
-        offered = Demand(self.language, False, ()).offered_keys(Word(plain))
+        offered = Demand(self.language).offered_keys(Word(plain, trail="@"))  # Here it offers the fewest.
         return len(plain) < LONGEST_TOKEN and "_" not in key and blurred.isdisjoint(plain) and key in offered
 
 

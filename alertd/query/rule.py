@@ -9,7 +9,7 @@ from alertd.domain.item import Item
 from alertd.query.filters import passed_values
 from alertd.query.grammar import parse
 from alertd.query.keys import Demand, is_prefix, sections
-from alertd.query.reading import reading
+from alertd.query.reading import Wording
 from alertd.query.scanning import Phrases, ScannedText, Span
 from alertd.query.tree import (
     DEFAULT_FIELDS,
@@ -116,7 +116,7 @@ class Rule:
         return list(dict.fromkeys(found))
 
     def reading(self) -> str:
-        return reading(self.tree)
+        return Wording(self.language).of(self.tree) or "nothing"
 
     def _is_answered_by(self, item: Item) -> bool:
         return bool(item.found_by) and item.found_for == query_key(self.query)

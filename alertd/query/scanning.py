@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple, Self
 
-from alertd.query.keys import Demand, Pattern, patterns
+from alertd.query.keys import Demand, Pattern
+from alertd.query.patterns import patterns
 from alertd.query.tree import Term
 from alertd.text.words import chunks, written_words
 

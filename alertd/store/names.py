@@ -13,6 +13,7 @@ from alertd.store.source_privacy import Access
 log = logging.getLogger(__name__)
 
 Row = dict[str, Any]
+_OLDER_GRAMMAR = "queries of an older grammar"  # A migration sets this key in `meta`.
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +42,8 @@ class _MustWrite(Exception):
 
 def known_queries(db: Database) -> frozenset[str]:
     """Returns the queries that were checked when they were stored, and the same for each service that is asked one."""
+    if meta.get(db, _OLDER_GRAMMAR):
+        return frozenset()
     rows = db.rows("SELECT query, always FROM topics WHERE active")
     return frozenset([*(query for row in rows for query in row if query), *searches.translatable(db)])
 
@@ -78,6 +81,8 @@ class _Pass:
 
     def run(self, config: Config) -> Ids:
         settings = config.settings
+        if meta.get(self.db, _OLDER_GRAMMAR):
+            self._change("DELETE FROM meta WHERE key = ?", [_OLDER_GRAMMAR])
         entries = [_Entry(name, user.was, {"email": user.email.lower()}) for name, user in settings.users.items()]
         users = self._assign("users", _rows(self.db, "users"), entries)
         rows = _source_rows(self.db)

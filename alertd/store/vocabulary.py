@@ -41,6 +41,12 @@ def tokens(db: Database, language: str, first_key: str, last_key: str) -> list[s
     return [token for (token,) in db.rows(sql, [language, first_key, last_key])]
 
 
+def words_containing(db: Database, letters: str) -> list[tuple[str, str]]:
+    """Gives the written form and token of each word whose token holds these letters."""
+    sql = "SELECT written, token FROM search_words WHERE instr(token, ?)"
+    return [(written, token) for written, token in db.rows(sql, [letters])]
+
+
 def sweeps(db: Database) -> int:
     """Rises whenever words are dropped."""
     return int(meta.get(db, "vocabulary sweeps") or 0)

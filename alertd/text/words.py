@@ -12,6 +12,8 @@ from alertd.text.folding import fold
 from alertd.text.stemming import stem
 
 PAUSE = "、"  # the `lead` of an unspaced letter that follows punctuation
+FREE_DOT = " ."  # the `lead` of .NET, where the dot joins it to no word before
+APOSTROPHE = "’"  # the `trail` of a word that goes on after an apostrophe, as O'ahu does
 
 _SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}ーｰ〆\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _UNSPACED = rf"[[{_SCRIPTS}]&&[\p{{L}}\p{{Nl}}]]"
@@ -20,7 +22,7 @@ _END = rf"(?![{_LETTER}\p{{M}}])"
 _PAUSES = "[、。，．！？；：,.!?;:]"
 _WORD = regex.compile(
     rf"""
-      (?P<lead>(?<![.])[.]|[\#@$])?
+      (?P<lead>(?<![.{_LETTER}])(?P<free>[.])(?=[A-Za-z])|(?<![.])[.]|[\#@$])?
       (?P<word>
           [A-Za-zＡ-Ｚａ-ｚ]{{1,3}}(?:[&＆][A-Za-zＡ-Ｚａ-ｚ]{{1,3}})++(?![{_LETTER}--\d])  # AT&T
         | [A-Za-zＡ-Ｚａ-ｚ][\#＃♯](?![{_LETTER}--\d])                                    # C#
@@ -31,9 +33,10 @@ _WORD = regex.compile(
           )?
         | \p{{Hangul}}++
       )
-      (?P<trail>[+](?!{_LETTER}))?
+      (?P<trail>[+](?!{_LETTER})|(?=(?P<at>@)))?
       (?: ['’ʼ＇][sS]{_END}                                                             # Apple's, İzmir'de
-        | (?<=[\p{{Lu}}\d]\p{{L}}{{2,30}})['’](?:n?[dt][ae](?:n|ki)?|n?[ıiuü]n|[yn]?[ıiuüae]|y?l[ae]){_END}
+        | (?<=[\p{{Lu}}\d]\p{{L}}{{2,30}})['’](?P<ending>n?[dt][ae](?:n|ki)?|n?[ıiuü]n|[yn]?[ıiuüae]|y?l[ae]){_END}
+        | (?=(?P<apostrophe>['’‘ʼ]){_LETTER})
       )?
     | (?P<pause>{_PAUSES})?(?P<word>{_UNSPACED}[\p{{M}}ﾞﾟำຳ]*+)                         # each letter is a word
     """,
@@ -47,6 +50,8 @@ _INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
 _PUNCTUATION = b'\n!"%()*,-/:;<=>?[\\]^_`{|}~'  # all in ASCII that plays no part in a word
 _BLANK_PUNCTUATION = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
 _DOTS = re.compile(r"\.\.+")
+_DOT_BEFORE_NO_LETTER = re.compile(r"\.(?![A-Za-z])")
+_GLOTTAL_STOPS = str.maketrans("", "", "ʻʾʿ")
 _APOSTROPHES = str.maketrans("’ʼ♯", "''#")
 
 
@@ -60,6 +65,11 @@ class Word(NamedTuple):
 
 def without_invisibles(text: str) -> str:
     return text if text.isascii() else _INVISIBLE.sub("", text)
+
+
+def without_glottal_stops(word: str) -> str:
+    """Drops the letters that look like an apostrophe, such as the ʻokina, which few people type."""
+    return word if word.isascii() else word.translate(_GLOTTAL_STOPS) or word
 
 
 def is_unspaced(word: str) -> bool:
@@ -76,14 +86,19 @@ def chunks(text: str) -> list[str]:
     spaced = text.encode(errors="replace").translate(_BLANK_PUNCTUATION).decode()
     if ".." in spaced:
         spaced = _DOTS.sub(" ", spaced)
-    return spaced.replace(".", " .").split()
+    return _DOT_BEFORE_NO_LETTER.sub(" .", spaced).split()
 
 
 def _word(match: regex.Match[str]) -> Word:
-    written, lead, trail, pause = match.group("word", "lead", "trail", "pause")
+    written, lead, free, pause = match.group("word", "lead", "free", "pause")
+    plus, at, apostrophe, ending = match.group("trail", "at", "apostrophe", "ending")
+    trail = plus or at or (APOSTROPHE if apostrophe else "")
     if not written.isascii():
         written = unicodedata.normalize("NFKC", written).translate(_APOSTROPHES).replace(" ", "")
-    return Word(written, PAUSE if pause else lead or "", trail or "")
+    # Turkish never joins two vowels so, but Hawai'i does.
+    if ending and written[-1] in "aeiou" and ending[0] in "aeiu":
+        trail = trail or APOSTROPHE + ending
+    return Word(written, PAUSE if pause else FREE_DOT if free else lead or "", trail)
 
 
 def written_words(text: str) -> list[Word]:

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from functools import cache
 
 from alertd.domain.item import StoredItem
-from alertd.query.entries import filter_mark
+from alertd.query.entries import filter_mark, token
+from alertd.query.keys import Demand
 from alertd.query.matcher import Matcher
 from alertd.query.narrowing import Narrowing, from_sources
 from alertd.query.rule import query_key
@@ -15,6 +16,7 @@ from alertd.query.tree import clauses
 from alertd.store import items, vocabulary
 from alertd.store import search as index
 from alertd.store.database import Database
+from alertd.text.words import Word
 from alertd.workspace.indexing import WORDS_AT_ONCE, pending_keys
 from alertd.workspace.roster import User
 
@@ -98,9 +100,12 @@ def _narrowing(db: Database, language: str) -> Narrowing:
 
     @cache
     def differing_tokens(key: str) -> list[str]:
+        if key.startswith("%"):
+            demand, words = Demand.of([key], language), vocabulary.words_containing(db, token(key[1:]))
+            return [plain for written, plain in words if key in demand.offered_keys(Word(written))]
         first, last = (key[:-1], key[:-1] + chr(0x10FFFF)) if key.endswith("*") else (key, key)
         recent = unstored[bisect_left(unstored, (first,)) : bisect_left(unstored, (last + "\0",))]
-        return vocabulary.tokens(db, language, first, last) + [token for _, token in recent]
+        return vocabulary.tokens(db, language, first, last) + [plain for _, plain in recent]
 
     @cache
     def sample() -> tuple[str, float]:

@@ -10,7 +10,7 @@ from alertd.query.rule import Rule
 PIECES = [
     *"()\"“”-–!|*:/ .,+#&'\n\u200b\0\ud83d猫、éIı",
     *("a", "b ", " OR ", " AND ", "NOT ", " NEAR/2 ", "NEAR/", "AROUND(1)", "title:", "allintitle:", "case:"),
-    *("site:", "url:", "lang:", "source:", "tag:", "x.example", "한글"),
+    *("site:", "url:", "lang:", "source:", "tag:", "x.example", "한글", "US", "U.S", "v2", "ʻ", "‘", "’", "Hawai'i"),
 ]
 
 
@@ -28,6 +28,9 @@ PIECES = [
         ("a -", 3, "- needs something after"),
         ("a title:", 3, "title: needs something after"),
         ("-spam", 1, "jaguar -car"),
+        ("cvss>=9", 5, "cannot compare"),
+        ("flaw cvss > 7.5", 11, "cannot compare"),
+        ("price≤$100", 6, "cannot compare"),
         ("a OR -b", 6, "almost everything"),
         ("-site:a.example", 1, "almost everything"),
         ("a titel:gold", 3, "Did you mean title:"),
@@ -94,6 +97,6 @@ def test_any_string_is_either_refused_with_a_column_or_usable(query, language):
         assert error.hint in str(error)
         return
     item = Item(url=query, title=query, text=query)
-    assert Matcher([query], language).match([Item(), item]) == [[], [0] * rule.matches(item)]
+    assert Matcher([rule], language).match([Item(), item]) == [[], [0] * rule.matches(item)]
     assert rule.reading()
     assert "".join(piece for piece, _ in snippet(query, rule, width=10_000)) == " ".join(query.split())

@@ -1,6 +1,7 @@
 """What the first release stored opens whole. format_1/build.py made the data with that release's own code."""
 
 import json
+import sqlite3
 import tarfile
 import time
 from contextlib import closing
@@ -10,6 +11,7 @@ import pytest
 import urllib3
 
 from alertd import Alertd, Item
+from alertd.base.errors import ConfigError
 from alertd.store.database import FORMAT
 from alertd.web.server import WebServer
 from alertd.workspace.search import search
@@ -119,3 +121,24 @@ def test_check_leaves_the_old_database_as_it_is(known, tmp_path, cli):
     before = (tmp_path / "data" / "alertd.db").read_bytes()
     cli("check")
     assert (tmp_path / "data" / "alertd.db").read_bytes() == before
+
+
+def test_names_in_old_index_entries_are_found_by_their_new_spellings(upgraded, tmp_path):
+    title, tokens = "Log4j2 v2.14.1w: U.S. GPUs in Oʻahu, Hawai'i", "log4j2 v2 14 1w u s gpus in oʻahu hawai"
+    with closing(sqlite3.connect(tmp_path / "data" / "alertd.db")) as old, old:
+        [[id]] = old.execute("SELECT min(id) FROM items")
+        old.execute("UPDATE items SET title = ? WHERE id = ?", [title, id])
+        marks = "3035ab a8636a add402 f3eb96"  # The first release wrote these for that title's signs and capitals.
+        old.execute("UPDATE search_index SET title = ?, marks = ? WHERE rowid = ?", [tokens, marks, id])
+        old.executemany("INSERT OR IGNORE INTO search_words (written, token) VALUES (?1, ?1)", zip(tokens.split()))
+        old.execute("UPDATE search_languages SET word_id = (SELECT max(id) FROM search_words)")
+    app = upgraded()
+    for query in ("log4j", "2.14.1", "US", "gpu", "Oahu", "Hawaii"):
+        assert id in [one.id for one in search(app.db, app.roster.user("ana"), query, "en").items], query
+
+
+def test_a_stored_query_that_is_no_longer_allowed_is_refused_with_a_hint(upgraded, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "data" / "alertd.db")) as old, old:
+        old.execute("UPDATE topics SET query = 'cvss>=9'")
+    with pytest.raises(ConfigError, match="cannot compare numbers"):
+        upgraded('[users.ana.topics.severe]\nquery = "cvss>=9"')

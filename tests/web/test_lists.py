@@ -9,7 +9,7 @@ def test_a_reader_makes_a_list_and_a_topic_that_uses_it(site):
     ana = site.visitor("ana")
     assert "2 names" in make_list(ana).text
     site.add("flaw", "Palo Alto Networks patches a flaw")
-    assert ana.get("/lists").follow("Search").texts("mark") == ["Palo Alto Networks"]
+    assert ana.get("/lists").follow("Find matches").texts("mark") == ["Palo Alto Networks"]
     editor = ana.get("/lists").follow("Make a topic")
     assert "any of the 2 names on the list vendors" in editor.text
     editor.press("Create topic", name="suppliers")

@@ -1,0 +1,154 @@
+"""Turns a query's word or phrase into the keys that it asks for."""
+
+import re
+from enum import Enum, auto
+from itertools import product
+from math import prod
+
+from alertd.query.keys import Pattern, is_prefix
+from alertd.query.spellings import Slots, in_pieces, regroupings
+from alertd.query.tree import Term
+from alertd.text.compounds import sought_parts
+from alertd.text.dictionary import is_everyday_word, lemma
+from alertd.text.folding import fold, readings, unaccent
+from alertd.text.languages import LANGUAGES
+from alertd.text.stemming import analyser, stem
+from alertd.text.words import FREE_DOT, is_unspaced, without_glottal_stops
+
+_MOST_COMBINATIONS = 32
+_LONGEST_ACRONYM = 4  # A longer word in capitals may just have been typed so.
+_DISTINCTIVE_STEM = 8  # A stem of this many letters is not shared by chance.
+_ACRONYM_PLURAL = re.compile(r"[A-Z][A-Z\d]+s")
+_UNSPEAKABLE = re.compile("[^aeiouy]{2,3}[^aeioy]")  # gpu, llm
+_VERSION_START = re.compile(r"[vV]?(\d+)")
+
+
+class Reading(Enum):
+    """Says how a plain word of a query is read."""
+
+    WORD = auto()  # in any inflection
+    FORM = auto()  # in this form
+    NAME = auto()  # in this form, or its plural or singular
+    CAPITALS = auto()  # in capitals only
+
+
+def patterns(term: Term, language: str) -> tuple[Pattern, ...]:
+    """Gives the rows of keys of which any one is the term."""
+    found: dict[Pattern, None] = {}
+    for turn in range(1 if term.cased else len(readings(term.text, language))):
+        for slots in [term.slots] if term.cased else regroupings(term):
+            choices = [_ways(term, slots, place, turn, language) for place in range(len(slots))]
+            found |= dict.fromkeys(_combined(choices))
+    return tuple(found)
+
+
+def reading_of(written: str, term: Term, is_alone: bool, language: str) -> Reading:
+    """Tells a name or an acronym from a word, by its capitals and by the dictionary."""
+    in_capitals = written.isupper()
+    if in_capitals and (is_alone or not term.text.isupper()) and is_everyday_word(written, language):
+        return Reading.CAPITALS
+    if term.quoted or language == "none":
+        return Reading.FORM
+    if written.islower() or not (written.isascii() and written.isalpha()):
+        return Reading.WORD
+    if _ACRONYM_PLURAL.fullmatch(written):
+        return Reading.NAME
+    is_short = len(written) <= _LONGEST_ACRONYM
+    if LANGUAGES[language].snowball != "english":
+        # Names are inflected here, so only a last S is kept from the stemmer.
+        return (
+            Reading.NAME if is_short and written.endswith("S") and not _is_own_stem(written, language) else Reading.WORD
+        )
+    if len(stem(written, language)) >= _DISTINCTIVE_STEM:
+        return Reading.WORD
+    base = lemma(written.lower(), "en") if in_capitals or written.istitle() else None
+    is_word = base == written.lower() if in_capitals and is_short else base and base.islower()
+    return Reading.WORD if is_word else Reading.NAME
+
+
+def _is_own_stem(written: str, language: str) -> bool:
+    return stem(written, language) == fold(written, language)
+
+
+def _combined(choices: list[list[Pattern]]) -> list[Pattern]:
+    """Gives every combination of the words' ways or, if those are too many, their first, their second and so on."""
+    if len(choices) == 1:
+        return choices[0]
+    if len(choices) <= _MOST_COMBINATIONS and prod(map(len, choices)) <= _MOST_COMBINATIONS:
+        return [sum(ways, ()) for ways in product(*choices)]
+    turns = range(max(map(len, choices)))
+    return [tuple(key for ways in choices for key in ways[turn if turn < len(ways) else 0]) for turn in turns]
+
+
+def _ways(term: Term, slots: Slots, place: int, turn: int, language: str) -> list[Pattern]:
+    """Gives the ways in which one word of a term may stand in a text."""
+    slot, is_alone = slots[place], len(slots) == 1
+    written, lead, trail = slot.word
+    written, trail = readings(written, language)[-turn], trail if trail == "+" else ""
+    kind, form = ("!", unaccent(written, language)) if term.cased else ("=", fold(written, language))
+    if is_unspaced(written):
+        runs_on = place and not lead and is_unspaced(slots[place - 1].word.written)
+        keys = [f"{kind}_{form}" if runs_on else kind + form]
+    elif is_prefix(slot, term):
+        keys = [f"{kind}{form}*"]
+    elif lead == FREE_DOT and not (trail or term.cased):
+        keys = _dotted_name_keys(written, form, is_alone)
+    elif lead or trail or term.cased:
+        keys = [kind + (form + trail if trail else lead.strip() + form)]
+    elif (version := _VERSION_START.fullmatch(form)) and _is_decimal_place(slots[place + 1 : place + 2]):
+        keys = [f"={version[1]}", f"^{version[1]}"]
+    else:
+        bare = without_glottal_stops(written)
+        ways = [(key,) for key in _word_keys(bare, reading_of(bare, term, is_alone, language), language)]
+        return list(dict.fromkeys([*ways, *in_pieces(bare, language, is_alone)]))
+    return [(key,) for key in keys]
+
+
+def _is_decimal_place(following: Slots) -> bool:
+    return any(slot.word.lead == "." and slot.word.written[:1].isdigit() for slot in following)
+
+
+def _dotted_name_keys(written: str, form: str, is_alone: bool) -> list[str]:
+    """Keeps .NET from the end of a host's name, which is in lower case. A query for .exe wants just such ends."""
+    if written.islower() or not is_alone:
+        return [f"=.{form}", f"=dot{form}"]
+    return [f"={FREE_DOT}{form}", f"!.{form.upper()}", f"!.{form.capitalize()}", f"=dot{form}"]
+
+
+def _word_keys(written: str, reading: Reading, language: str) -> list[str]:
+    form = fold(written, language)
+    if reading is Reading.CAPITALS:
+        return [f"!{written}"]
+    if reading is Reading.FORM:
+        return [f"={form}"]
+    if reading is Reading.NAME:
+        return _name_keys(written, form)
+    stems = analyser(language).sought_stems(written)
+    keys = [f"~{each}" for each in stems]
+    if 1 < len(form) <= _LONGEST_ACRONYM + 1 and form.isascii() and form.isalpha():
+        keys += _acronym_number_keys(form, stems, language)
+    is_acronym = written.isupper() and len(written) < _LONGEST_ACRONYM
+    return keys if is_acronym else keys + [f"%{part}" for part in sought_parts(written, language)]
+
+
+def _acronym_number_keys(form: str, stems: list[str], language: str) -> list[str]:
+    """Joins gpu and GPUs, which stemmers leave apart."""
+    singular = form.removesuffix("s")
+    other = f"{form}s" if singular == form else singular
+    if stem(other, language) in stems:
+        return []
+    if _UNSPEAKABLE.fullmatch(singular):
+        return [f"={other}"]
+    return [f"!{form.upper()}s"] if singular == form and len(form) <= _LONGEST_ACRONYM else []
+
+
+def _name_keys(written: str, form: str) -> list[str]:
+    if _ACRONYM_PLURAL.fullmatch(written):
+        return [f"={form}", f"={form[:-1]}"] if len(form) > 3 else [f"!{written}", f"!{form}", f"!{written[:-1]}"]
+    if written.isupper():
+        # The plural of IR is not IRS.
+        return [f"={form}", f"={form}s" if len(form) > 2 else f"!{written}s"]
+    if written.endswith("s") and len(written) > _LONGEST_ACRONYM:
+        singular = lemma(written, "en") or re.sub("(?<=...)ies$", "y", form).removesuffix("s")
+        return [f"={form}", f"={singular.lower()}"]
+    return [f"={form}", f"={form}s"]
