@@ -10,6 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 from alertd.app.alertd import Alertd
 from alertd.app.edit_config import editing
 from alertd.app.forget import Forgetting, forget
+from alertd.app.try_services import check_services
 from alertd.base.errors import ConfigError, UsageError
 from alertd.base.wording import shorten
 from alertd.config.document import Key
@@ -22,10 +23,15 @@ from alertd.workspace.roster import Topic, User
 
 log = logging.getLogger(__name__)
 
-TOPIC_KEYS = frozenset({"query", "always", "mode", "group", "digest", "language", "paused"})
+TOPIC_KEYS = frozenset({"query", "always", "mode", "group", "digest", "language", "paused", "search"})
 USER_KEYS = frozenset({"timezone", "digest", "language"})
 MAX_TOPICS = 1000
-_LABELS = {"always": "“Always alert on”", "digest": "the schedule", "timezone": "the time zone"}
+_LABELS = {
+    "always": "“Always alert on”",
+    "digest": "the schedule",
+    "timezone": "the time zone",
+    "search": "the choice of services",
+}
 
 Changes = Mapping[str, Any]  # None takes a key out
 
@@ -74,6 +80,7 @@ def create_topic(app: Alertd, user: User, name: str, changes: Changes) -> Topic:
         if len(app.roster.topics_of(user)) >= MAX_TOPICS:
             raise UsageError(f"you have {MAX_TOPICS:,} topics, which is the most that this page makes")
         _check_new_name(app, user, name)
+        check_services(app, user, table.get("query", ""), table.get("search", ()))
         edit.add(_topics_key(user), {name: table})
     return app.roster.topic(user.name, name)
 
@@ -85,7 +92,8 @@ def change_topic(
     _check(TopicSettings, TOPIC_KEYS, {}, changes)
     with editing_own(app, topic.user, topic) as edit:
         named = changes if name is None else {**changes, "name": name}
-        writes = _writes(topic_values(app, topic), shown or {}, named)
+        writes = _writes(current := topic_values(app, topic), shown or {}, named)
+        check_services(app, topic.user, (current | writes)["query"] or "", (current | writes)["search"] or ())
         name = writes.pop("name", None)
         for key, value in writes.items():
             edit.set((*_topic_key(topic), key), value)

@@ -32,15 +32,14 @@ def services_of(app: Alertd, user: User) -> dict[str, ServiceSettings]:
 
 
 def check_services(app: Alertd, user: User, query: str, names: Iterable[str]) -> None:
-    """Raises UsageError unless the user may ask each of the services this query, or QueryError."""
+    """Raises UsageError unless the user may ask each of the services this query. A wrong query raises QueryError."""
     for name in names:
         service = usable_service(app.roster.settings, user.name, name)
         translation_for(name, service, user.rule(query, user.language).tree)
 
 
-def try_services(app: Alertd, user: User, query: str, language: str, names: Iterable[str]) -> list[Answer]:
-    """Makes one request to each service, and stores nothing. Raises QueryError."""
-    rule = user.rule(query, language)
+def try_services(app: Alertd, user: User, rule: Rule, names: Iterable[str]) -> list[Answer]:
+    """Makes one request to each service, and stores nothing."""
     with ThreadPoolExecutor(8) as pool:
         return list(pool.map(partial(_answer, app, user, rule), dict.fromkeys(names)))
 

@@ -7,11 +7,13 @@ from flask import Blueprint, abort, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
 from alertd.app import own_config
+from alertd.app.try_services import services_of
 from alertd.base.errors import QueryError, UsageError
 from alertd.query.grammar import parse
 from alertd.store import erasure, items
 from alertd.web.context import app, item_for, me, my_subscription, my_topic, page, wants_fragment
 from alertd.web.previewing import preview_values, suggestions
+from alertd.web.service_answers import service_answers
 from alertd.web.topic_form import TopicForm
 from alertd.web.voting import cast, posted_ballot
 from alertd.web.wording import explained
@@ -32,6 +34,9 @@ def edit(topic_id: int | None = None) -> ResponseReturnValue:
     if topic and "suggest" in request.form:
         offered = suggestions(topic)
         return page("suggestions", **offered) if wants_fragment() else _page(topic, form, **offered)
+    if "ask" in request.form:
+        answers = service_answers(form)
+        return page("answers", **answers) if wants_fragment() else _page(topic, form, **answers)
     if topic and "vote" in request.form:
         ballot = posted_ballot()
         cast(my_subscription(topic.id), item_for(me(), ballot.item_id), ballot.relevant)
@@ -84,6 +89,7 @@ def _create(form: TopicForm) -> Topic:
 def _page(topic: Topic | None, form: TopicForm, **values: Any) -> str:
     form = replace(form, pending={}) if topic else form
     editable = own_config.is_editable(app(), me(), topic)
+    values["services"] = services_of(app(), me())
     return page("editor", topic=topic, form=form, editable=editable, **preview_values(topic, form), **values)
 
 

@@ -25,6 +25,7 @@ class TopicForm:
     schedule: ScheduleFields = field(default_factory=ScheduleFields)
     # A topic that is not saved yet carries its votes in the form, by item id, until it is.
     pending: dict[int, bool] = field(default_factory=dict)
+    search: tuple[str, ...] | None = None  # None: an operator's own template has no tick boxes
 
     @classmethod
     def showing(cls, name: str, settings: TopicSettings) -> Self:
@@ -36,6 +37,7 @@ class TopicForm:
             settings.group or "",
             settings.language or "",
             ScheduleFields.showing(settings.digest),
+            search=settings.search,
         )
 
     @classmethod
@@ -51,6 +53,7 @@ class TopicForm:
             language if language in LANGUAGES else "",
             ScheduleFields.posted(form),
             {item_id: relevant for item_id, relevant in ballots.items() if relevant is not None},
+            search=tuple(form.getlist("search")) if "search" in form or "services_shown" in form else None,
         )
 
     @property
@@ -68,4 +71,5 @@ class TopicForm:
             "group": self.group or None,
             "language": self.language or None,
             "digest": self.schedule.text(),
+            **({} if self.search is None else {"search": list(self.search) or None}),
         }

@@ -12,7 +12,7 @@ import pytest
 
 from alertd.config import model, services
 from alertd.polling.kinds import source_warnings
-from alertd.store import decisions, items
+from alertd.store import items
 from tests.support.feed_server import entry, rss
 
 NAMES = list(services.shipped_tables())
@@ -206,8 +206,8 @@ class Desk:
         return [one.error for one in self.app.poller.poll(list(self.app.roster.sources.values())) if one.error]
 
     def alerts(self, user="ana", topic="t"):
-        rows = decisions.listing(self.app.db, self.app.roster.topic(user, topic).id)
-        return sorted(row["title"] for row in rows if row["verdict"] == "alert")
+        sql = "SELECT title FROM decisions JOIN items ON id = item_id WHERE topic_id = ? AND verdict = 'alert'"
+        return sorted(title for (title,) in self.app.db.rows(sql, [self.app.roster.topic(user, topic).id]))
 
     def mails(self):
         """Sends what is due, and returns the text of each mail."""

@@ -156,7 +156,7 @@ def _web_address(item: Item) -> str:
 
 def _site(item: Item) -> str:
     try:
-        host = urlsplit(_web_address(item)).hostname
+        host = urlsplit(item.publisher or _web_address(item)).hostname
     except ValueError:
         host = None
     return shorten((host or item.source).removeprefix("www."), 60)

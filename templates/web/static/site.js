@@ -129,7 +129,10 @@ document.addEventListener("submit", (event) => {
     refreshPreview();
   } else if (event.submitter?.name === "suggest") {
     event.preventDefault();
-    loadSuggestions(event.submitter);
+    loadOnClick(event.submitter, "suggestions", "Trying edits on your votes…", "The suggestions could not be loaded.");
+  } else if (event.submitter?.name === "ask") {
+    event.preventDefault();
+    loadOnClick(event.submitter, "answers", "Asking the services…", "The services could not be asked.");
   }
 });
 
@@ -195,14 +198,14 @@ function refreshPreview() {
   }, "The preview could not be updated.");
 }
 
-async function loadSuggestions(button) {
-  const region = document.getElementById("suggestions");
-  region.textContent = "Trying edits on your votes…";
+async function loadOnClick(button, regionId, waiting, failure) {
+  const region = document.getElementById(regionId);
+  region.textContent = waiting;
   button.disabled = true;
   try {
-    region.innerHTML = await post(editor, { suggest: "1" });
+    region.innerHTML = await post(editor, { [button.name]: "1" });
   } catch {
-    region.textContent = "The suggestions could not be loaded.";
+    region.textContent = failure;
   }
   button.disabled = false;
   region.focus();
@@ -210,6 +213,7 @@ async function loadSuggestions(button) {
 
 editor?.addEventListener("input", (event) => {
   if (!["query", "language", "exact", "always"].includes(event.target.name)) return;
+  if (event.target.name === "query") document.getElementById("answers")?.replaceChildren();
   clearTimeout(typingTimer);
   typingTimer = setTimeout(refreshPreview, TYPING_PAUSE);
 });
