@@ -22,7 +22,7 @@ from alertd.workspace.history import TopicHistory
 from alertd.workspace.roster import Subscription, User
 
 LIST_SIZE = 14
-PAGE_SIZE = 300
+PAGE_SIZE = 200
 GONE = "This digest is no longer stored."
 PARTS = {
     Shown.ENTRY: "Alerts",
