@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from alertd.config.edit import Edit, write_drafts
 from alertd.config.loading import load_config
 from alertd.store.names import known_queries
+from alertd.workspace.roster import Topic
 from alertd.workspace.workspace import Workspace
 
 
@@ -24,3 +25,8 @@ def editing(workspace: Workspace) -> Iterator[Edit]:
             load_config(config.path, config, drafts).check_queries(trusted=known_queries(workspace.db))
             write_drafts(config, drafts)
             workspace.reload()
+
+
+def set_classifier(workspace: Workspace, topic: Topic, classifier: str) -> None:
+    with editing(workspace) as edit:
+        edit.set(("users", topic.user.name, "topics", topic.name, "classifier"), classifier)

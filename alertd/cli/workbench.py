@@ -131,7 +131,7 @@ def evaluate(target: str, classifiers: Sequence[str], report: Path | None, as_js
 @click.option("--apply", is_flag=True, help="Write the best into the topic, if it beats auto by more than chance.")
 def tune(target: str, classifiers: Sequence[str], apply: bool, as_json: bool, **given: Any) -> None:
     """Search for a better classifier than auto."""
-    from alertd.app.edit_config import editing
+    from alertd.app.edit_config import set_classifier
     from alertd.workbench import evaluation, tuning
 
     if apply and _is_file(target):
@@ -150,9 +150,7 @@ def tune(target: str, classifiers: Sequence[str], apply: bool, as_json: bool, **
         summary["test"] = [evaluation.evaluate(subject, setup, division[:1]).brief() for setup in pair]
     elif summary["applied"]:
         app = open_app()
-        topic = app.roster.topic_at(target)
-        with editing(app) as edit:
-            edit.set(("users", topic.user.name, "topics", topic.name, "classifier"), str(found.best.setup))
+        set_classifier(app, app.roster.topic_at(target), str(found.best.setup))
     if as_json:
         print_json([summary])
     else:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from alertd.store import tallies
 from alertd.store.database import Database
 from alertd.store.tallies import Tally
-from alertd.workspace.roster import Topic
+from alertd.workspace.roster import Topic, User
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,8 +36,10 @@ class ReportCard:
         return self.alerts.precision
 
 
-def report_card(db: Database, topic: Topic) -> ReportCard:
-    votes, decisions = tallies.of_votes(db, topic.id), tallies.of_decisions(db, topic.id)
+def report_card(db: Database, topic: Topic, reader: User | None = None) -> ReportCard:
+    """Sums up the items that a reader, by default the owner, may see."""
+    ids = topic.id, (reader or topic.user).id
+    votes, decisions = tallies.of_votes(db, *ids), tallies.of_decisions(db, *ids)
 
     def outcome(counts: Callable[[Tally], bool]) -> VotedDecisions:
         voted = list(filter(counts, votes))
