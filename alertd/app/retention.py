@@ -4,8 +4,10 @@ import json
 import logging
 import time
 
+from alertd.app.alertd import Alertd
 from alertd.domain.retention_clock import DAY, HOUR, RetentionClock
-from alertd.store import digests, erasure, items, meta
+from alertd.polling.pruned_items import describe_for_pruning
+from alertd.store import digests, erasure, items, meta, pruned
 from alertd.workspace.indexing import shrink_index
 from alertd.workspace.workspace import Workspace
 
@@ -14,13 +16,13 @@ log = logging.getLogger(__name__)
 PRUNE_BATCH = 200
 
 
-def apply_retention(workspace: Workspace) -> None:
+def apply_retention(workspace: Alertd) -> None:
     """Prunes as far as it is sure that the time has really passed."""
     now = time.time()
     with workspace.db.write():
         known_time, keep_holds = _advance_clock(workspace, now), _keep_holds(workspace, now)
-    if keep_holds and (pruned := prune(workspace, known_time)):
-        log.info("pruned %d items older than `keep`", pruned)
+    if keep_holds and (count := prune(workspace, known_time)):
+        log.info("pruned %d items older than `keep`", count)
 
 
 def _advance_clock(workspace: Workspace, now: float) -> float:
@@ -48,7 +50,7 @@ def _keep_holds(workspace: Workspace, now: float) -> bool:
     return True
 
 
-def prune(workspace: Workspace, now: float) -> int:
+def prune(workspace: Alertd, now: float) -> int:
     """Deletes what is older than `keep`, except voted items and alerts that still wait. Returns how many items went."""
     before = now - workspace.roster.settings.storage.keep.total_seconds()
     total = 0
@@ -56,8 +58,12 @@ def prune(workspace: Workspace, now: float) -> int:
     while position and not workspace.stopping.is_set():
         # An edit that is being taken in must not lose its item halfway.
         with workspace.lock("intake").for_one_step():
-            deleted, position = erasure.prune_items(workspace.db, before, position, PRUNE_BATCH)
-        total += deleted
+            item_ids, position = erasure.prunable_items(workspace.db, before, position, PRUNE_BATCH)
+            if item_ids:
+                traces = describe_for_pruning(workspace.db, workspace.intake, item_ids)
+                with workspace.db.write():
+                    pruned.put(workspace.db, traces)
+                    total += erasure.prune_items(workspace.db, item_ids)
     digests.prune(workspace.db, before)
     shrink_index(workspace)
     return total

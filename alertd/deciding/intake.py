@@ -42,6 +42,8 @@ class Arrival:
     first_poll: bool = False
     spam: Collection[int] = ()  # positions in `new`
     backlog: bool = False  # store them all without decisions
+    # By position in `new`, the pruned items that an edit has brought back, with the topics that they had matched.
+    settled: Mapping[int, Collection[int]] = field(default_factory=dict)
 
 
 class Intake:
@@ -65,6 +67,10 @@ class Intake:
     def get_ready(self, source: Source, arriving: Callable[[], Iterable[Item]]) -> None:
         """Does the slow part of deciding before the turn is taken. `arriving` gives the items that look new."""
         self.decider.get_ready(source.id, arriving)
+
+    def rule_hits(self, stored: Sequence[StoredItem]) -> set[tuple[int, int]]:
+        """Returns the (topic id, item id) pairs where a topic's rule matches. Hold the turn."""
+        return self.decider.rule_hits(self._workspace.current_roster(), Batch(stored)) if stored else set()
 
     def take(self, arrivals: Sequence[Arrival]) -> list[Decision]:
         """In one transaction."""
@@ -114,6 +120,10 @@ class Intake:
         new = [stored for group in numbered for stored in group]
         before, edited = self._edits(arrivals)
         rulings, writes = self._decide(roster, Batch([*new, *edited]), before)
+        for arrival, group in zip(arrivals, numbered, strict=True):
+            if arrival.settled:
+                returned = {group[position].id: topic_ids for position, topic_ids in arrival.settled.items()}
+                rulings = _only_news(rulings, returned, {(topic, id) for id in returned for topic in returned[id]})
         made += _decisions(roster, {stored.id: stored.item for stored in (*new, *edited)}, rulings)
 
         def commit() -> None:
@@ -132,7 +142,7 @@ class Intake:
 
     def _edits(self, arrivals: Sequence[Arrival]) -> tuple[list[StoredItem], list[StoredItem]]:
         """The old and new versions of edited items that are still stored."""
-        edits = {id: _tidy(item, arrival.source) for arrival in arrivals for id, item in arrival.edited.items()}
+        edits = {id: tidy(item, arrival.source) for arrival in arrivals for id, item in arrival.edited.items()}
         stored = items.by_ids(self._workspace.db, edits).values()
         before = [old for old in stored if replace(edits[old.id], published=old.item.published) != old.item]
         first = {id for arrival in arrivals if arrival.first_poll and arrival.source.search for id in arrival.edited}
@@ -158,17 +168,22 @@ class Intake:
         edited, found_for = {old.id for old in before}, {one.id: one.item.found_for for one in batch.stored}
         known = [old for old in before if old.item.found_for == found_for[old.id]]
         settled = self.decider.rule_hits(roster, Batch(known)) | decisions.decided(self._workspace.db, edited)
-        return [
-            ruling
-            for ruling in rulings
-            if ruling.item_id not in edited
-            or ((ruling.assessment.rule_hit or ruling.assessment.basis == "always") and ruling[:2] not in settled)
-        ]
+        return _only_news(rulings, edited, settled)
+
+
+def _only_news(rulings: list[Ruling], edited: Collection[int], settled: set[tuple[int, int]]) -> list[Ruling]:
+    """Keeps, of the rulings on edited items, the rule hits whose (topic id, item id) is not settled."""
+    return [
+        ruling
+        for ruling in rulings
+        if ruling.item_id not in edited
+        or ((ruling.assessment.rule_hit or ruling.assessment.basis == "always") and ruling[:2] not in settled)
+    ]
 
 
 def _number(arrival: Arrival, next_id: Callable[[], int], now: float) -> list[StoredItem]:
     stored, cutoff = [], now - BACKLOG_AGE.total_seconds()
-    for position, item in enumerate(_tidy(item, arrival.source) for item in arrival.new):
+    for position, item in enumerate(tidy(item, arrival.source) for item in arrival.new):
         old = item.published is not None and item.published.timestamp() < cutoff
         backlog = arrival.backlog or (arrival.first_poll and old)
         stored.append(StoredItem(next_id(), arrival.source.id, item, now, backlog, position in arrival.spam))
@@ -179,7 +194,8 @@ def _dated(item: Item, seen_at: float) -> float:
     return item.published.timestamp() if item.published else seen_at
 
 
-def _tidy(item: Item, source: Source) -> Item:
+def tidy(item: Item, source: Source) -> Item:
+    """Returns the item as it is stored."""
     if len(item.text) > MAX_TEXT:
         log.warning("%s: only the first %d characters of a longer item are kept", source.name, MAX_TEXT)
     published = item.published

@@ -36,7 +36,7 @@ class Poll:
     state: PollState  # It is stored together with the reading.
     reading: Reading = field(default_factory=Reading)
     resting: str | None = None  # This service asked for `state.rest_until`.
-    articles: dict[str, str] | None = None  # They are listed by link, once `full_text` has fetched them.
+    articles: dict[str, str | None] | None = None  # They are listed by link, once `full_text` has fetched them.
     first: bool = field(init=False)
     new: int = 0
     decisions: int = 0

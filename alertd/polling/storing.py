@@ -8,9 +8,11 @@ from functools import partial
 from alertd.base.errors import StorageError
 from alertd.deciding.intake import Intake
 from alertd.domain.item import Item
-from alertd.polling.admission import Admission, Change, admit, sort_entries
-from alertd.polling.full_text import add_articles
+from alertd.polling.admission import Admission, admit
+from alertd.polling.changes import Change, sort_entries
+from alertd.polling.full_text import note_articles, with_articles
 from alertd.polling.poll import Poll, explain
+from alertd.polling.pruned_items import with_returning
 from alertd.store import sources as source_store
 from alertd.store.database import Database
 from alertd.workspace.source_health import poll_states
@@ -37,7 +39,7 @@ def _store(workspace: Workspace, intake: Intake, polls: Sequence[Poll]) -> None:
         if poll.reading.entries:
             intake.get_ready(poll.source, partial(_arriving, workspace.db, poll))
     with intake.turn:
-        admissions = [_admission(workspace.db, poll) for poll in polls]
+        admissions = [_admission(workspace.db, intake, poll) for poll in polls]
         decided = Counter(decision.item_id for decision in admit(intake, admissions, workspace.stopping))
     for poll, admission in zip(polls, admissions, strict=True):
         poll.new += len(admission.new)
@@ -46,17 +48,15 @@ def _store(workspace: Workspace, intake: Intake, polls: Sequence[Poll]) -> None:
 
 def _changes(db: Database, poll: Poll) -> list[Change]:
     changes = sort_entries(db, poll.source, poll.reading)
-    if poll.source.settings.full_text and changes:
-        add_articles(db, changes, poll.articles or {})
-    return changes
+    return with_articles(db, poll, changes) if poll.source.settings.full_text else changes
 
 
 def _arriving(db: Database, poll: Poll) -> list[Item]:
     return [change.item for change in _changes(db, poll) if not change.spam]
 
 
-def _admission(db: Database, poll: Poll) -> Admission:
-    changes, now = _changes(db, poll), time.time()
+def _admission(db: Database, intake: Intake, poll: Poll) -> Admission:
+    changes, now = with_returning(db, intake, poll.source, _changes(db, poll)), time.time()
     if new := [change.item for change in changes if change.item_id is None]:
         # A source that is added long after its last post is quiet from the start.
         newest = max(item.published.timestamp() if poll.first and item.published else now for item in new)
@@ -67,4 +67,7 @@ def _admission(db: Database, poll: Poll) -> Admission:
         if poll.resting:
             source_store.rest(db, poll.resting, poll.state.rest_until, now)
 
-    return Admission(db, poll.source, changes, poll.first or poll.reading.afresh, finish)
+    admission = Admission(db, poll.source, changes, poll.first or poll.reading.afresh, finish)
+    if poll.articles:
+        admission.note = partial(note_articles, db, poll)
+    return admission

@@ -9,28 +9,27 @@ from alertd.store.database import Database, as_list
 
 _LISTED = "IN (SELECT value FROM json_each(?))"
 _UNVOTED = "NOT EXISTS (SELECT 1 FROM votes WHERE item_id = items.id)"
+_PRUNABLE = f"""{_UNVOTED} AND NOT EXISTS (
+    SELECT 1 FROM matches m JOIN subscriptions s ON s.id = m.subscription_id
+    WHERE item_id = items.id AND verdict = 'alert' AND shown = 0 AND state IN ('running', 'paused')
+)"""
 _THEIRS_ALONE = f"source_id IN (SELECT source_id FROM source_readers GROUP BY source_id HAVING min(user_id {_LISTED}))"
 _ROWS_A_STEP, _ITEMS_A_STEP = 2000, 200
 
 
-def prune_items(
+def prunable_items(
     db: Database, before: float, after: tuple[float, int], limit: int
-) -> tuple[int, tuple[float, int] | None]:
-    """Looks at the next `limit` items seen before a time. Returns how many went, and where to go on."""
-    sql = "SELECT seen_at, id FROM items WHERE seen_at < ? AND (seen_at, id) > (?, ?) ORDER BY seen_at, id LIMIT ?"
+) -> tuple[list[int], tuple[float, int] | None]:
+    """Looks at the next `limit` items seen before a time. Returns the ids of those that may go, and where to go on."""
+    sql = f"""SELECT seen_at, id, {_PRUNABLE} FROM items
+        WHERE seen_at < ? AND (seen_at, id) > (?, ?) ORDER BY seen_at, id LIMIT ?"""
     rows = db.rows(sql, [before, *after, limit])
-    if not rows:
-        return 0, None
-    with db.write():
-        cursor = db.execute(
-            f"""DELETE FROM items WHERE id {_LISTED} AND {_UNVOTED}
-            AND NOT EXISTS (
-                SELECT 1 FROM matches m JOIN subscriptions s ON s.id = m.subscription_id
-                WHERE item_id = items.id AND verdict = 'alert' AND shown = 0 AND state IN ('running', 'paused')
-            )""",
-            [as_list(row["id"] for row in rows)],
-        )
-    return cursor.rowcount, (rows[-1]["seen_at"], rows[-1]["id"])
+    return [id for _, id, prunable in rows if prunable], (rows[-1]["seen_at"], rows[-1]["id"]) if rows else None
+
+
+def prune_items(db: Database, item_ids: Sequence[int]) -> int:
+    """Deletes those of the items that may still go, and counts them."""
+    return db.execute(f"DELETE FROM items WHERE id {_LISTED} AND {_PRUNABLE}", [as_list(item_ids)]).rowcount
 
 
 def first_seen_at(db: Database) -> float | None:

@@ -48,6 +48,45 @@ def test_the_feeds_own_text_serves_where_the_article_cannot_or_may_not_be_had(se
     assert "4 of 5 items keep the feed's own text" in caplog.text
 
 
+@pytest.mark.parametrize("failure", [{"status": 503}, {"status": 429}, {"headers": {"Content-Length": 99}}])
+def test_a_page_that_failed_is_tried_again_and_its_match_alerts_once(server, follow, failure):
+    link = server.serve("/story", **failure)
+    source = {
+        "url": server.serve("/feed", rss(entry("Hills", "A find.", link)), headers={"ETag": "1"}),
+        "full_text": True,
+    }
+    assert [follow(news=source).poll().new for _ in range(2)] == [1, 0]
+    server.serve("/feed", rss())
+    server.serve("/story", ARTICLE, headers=HTML)
+    reader = follow(news=source)
+    assert [reader.poll().decisions for _ in range(2)] == [1, 0]
+    assert reader.items[0].text.endswith("full.\n\nA find.")
+    assert (reader.alerts, len(server.asked("/story"))) == (["Hills"], 3)
+
+
+def test_an_item_that_is_edited_while_its_page_fails_gets_its_newest_text_and_the_article(server, follow):
+    reader = follow(news={"url": server.url("/feed"), "full_text": True})
+    for teaser, status in (("Gold.", 500), ("More gold.", 500), ("Most gold.", 200)):
+        server.serve("/feed", rss(entry("Hills", teaser, server.serve("/story", ARTICLE, status, HTML))))
+        reader.poll()
+        assert reader.items[0].text.split("\n\n")[-1] == teaser
+    assert ("Prospectors" in reader.items[0].text, reader.alerts) == (True, ["Hills"])
+
+
+def test_a_page_that_keeps_failing_is_tried_ever_less_often_and_a_missing_one_only_once(server, follow, clock):
+    links = server.serve("/down", status=500), server.url("/missing")
+    reader = follow(
+        news={"url": server.serve("/feed", rss(*(entry(link, link=link) for link in links))), "full_text": True}
+    )
+    tries = []
+    for _ in range(60):
+        reader.poll()
+        tries.append(len(server.asked("/down")))
+        clock(6 * 3600)
+    assert tries[:3] == [1, 2, 3] and tries[45] == tries[-1] < 12
+    assert len(server.asked("/missing")) == 1
+
+
 def test_no_lock_is_held_while_an_article_is_fetched(server, follow):
     def page(exchange):
         free.append(reader.app.intake.turn.acquire(wait=False))
