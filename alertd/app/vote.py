@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from alertd.domain.decision import Assessment
-from alertd.store import decisions, votes
+from alertd.store import decisions, vote_mails, votes
 from alertd.workspace.roster import Subscription
 
 if TYPE_CHECKING:
@@ -40,6 +40,8 @@ def cast(
         stored = app.item(subscription.user, item_id)  # Retention may have just pruned it.
         if not only_if():
             return False
+        if at is None:
+            vote_mails.note_direct_vote(app.db, subscription.id, stored.id, time.time())
         if relevant is None or before is None:
             votes.clear(app.db, subscription.id, stored.id)
         else:

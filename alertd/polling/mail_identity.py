@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from alertd.domain.item import Item
 from alertd.polling.kind import Reading
@@ -12,7 +12,6 @@ from alertd.workspace.roster import Source
 from alertd.workspace.workspace import Workspace
 
 _SAME_SHARE = 0.9  # of an item's words; the rest allows for text that is now decoded better
-_GARBLED = re.compile("[\x80-\x9f\ufffd]")
 
 
 def mail_reading(workspace: Workspace, source: Source, mails: Sequence[list[Item]]) -> Reading:
@@ -24,7 +23,7 @@ def mail_reading(workspace: Workspace, source: Source, mails: Sequence[list[Item
     backlog: set[str] = set()
     if mails and (earlier := earlier_mail.of_source(db, source.id)):
         mails = [
-            _not_among(mail, earlier_mail.sent_at(db, earlier, _time(mail[0]), _subject(mail[0]))) for mail in mails
+            _not_among(mail, earlier_mail.sent_at(db, earlier, _time(mail[-1]), _subject(mail[-1]))) for mail in mails
         ]
         # Of pruned mail only the keys are left, so mail of that time can no longer be told from it.
         now = time.time()
@@ -39,18 +38,38 @@ def mail_reading(workspace: Workspace, source: Source, mails: Sequence[list[Item
 
 
 def _not_among(mail: list[Item], stored: list[Item]) -> list[Item]:
-    """Returns the items that say something which the stored items of the same sender do not."""
-    # A letter that was whole and is read as before has kept its key, so a different key is a different letter.
-    changed = [item for item in stored if item.tags or _GARBLED.search(item.title + item.text)]
-    told = [_words([item]) for item in changed if _address(item) == _address(mail[-1])]
-    if not told:
+    """Returns the items that say something which the stored items of the same date do not."""
+    if not stored:
         return mail
-    whole, before = _words(mail), set().union(*told)
-    if all(_is_within(words, whole) for words in told):
+    whole = _words(mail)
+    if mail[-1].published is None:  # The stored items may be those of many mails.
+        stored = [item for group in _split_mails(stored) if _are_within(group, whole) for item in group]
+    elif not mail[-1].tags:
+        stored = [item for item in stored if item.tags or _may_be_decoded_anew(item, mail[-1])]
+    if stored and mail[-1].published and _are_within(stored, whole):
         return []
-    if mail[0].published is None:  # The stored items may be those of many mails.
-        return mail
-    return [item for item in mail if not _is_within(_words([item]), before)]
+    before, links = _words(stored), {item.url for item in stored if item.url}
+    return [item for item in mail if not stored or not (item.url in links or _is_within(_words([item]), before))]
+
+
+def _split_mails(stored: list[Item]) -> Iterator[list[Item]]:
+    """Groups stories by their mail, whose last item had no link."""
+    group: list[Item] = []
+    for item in (item for item in stored if item.tags):
+        group.append(item)
+        if not item.url:
+            yield group
+            group = []
+    yield group
+
+
+def _may_be_decoded_anew(stored: Item, letter: Item) -> bool:
+    """A letter that reads as before has kept its key, so that another key is another letter, however alike."""
+    return (stored.title, stored.text) == (letter.title, letter.text) or not (stored.title + stored.text).isascii()
+
+
+def _are_within(items: list[Item], words: set[str]) -> bool:
+    return all(_is_within(_words([item]), words) for item in items)
 
 
 def _is_within(words: set[str], others: set[str]) -> bool:
@@ -58,12 +77,8 @@ def _is_within(words: set[str], others: set[str]) -> bool:
 
 
 def _words(items: Iterable[Item]) -> set[str]:
-    text = " ".join(part for item in items for part in (item.title, item.text, *item.tags))
+    text = " ".join(part for item in items for part in (item.title, item.text, *item.tags[:1]))
     return set(re.findall(r"[\u3040-\u9fff]|\w+", text.casefold()))
-
-
-def _address(item: Item) -> str:
-    return item.author.rpartition("<")[2]
 
 
 def _subject(item: Item) -> str:

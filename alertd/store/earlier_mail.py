@@ -26,7 +26,7 @@ def sent_at(db: Database, earlier: EarlierMail, published: float | None, subject
         WHERE source_id = :source AND guid GLOB 'mail:*' AND published IS :published AND id <= :last
         AND (:published IS NOT NULL OR :subject IN (tags, title)) ORDER BY id DESC LIMIT {MAX_ITEMS}"""
     keys = {"source": earlier.source_id, "last": earlier.last_item_id, "published": published, "subject": subject}
-    return [items.stored_item(row).item for row in db.rows(sql, keys)]
+    return [items.stored_item(row).item for row in reversed(db.rows(sql, keys))]
 
 
 def pruned_before(db: Database, earlier: EarlierMail) -> float | None:

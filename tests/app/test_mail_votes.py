@@ -105,3 +105,28 @@ def test_a_vote_on_a_pruned_item_is_passed_over(reader):
 def test_a_failure_names_the_table(mailbox, watch):
     with pytest.raises(SourceError, match=r"mail_votes: .* refused the password"):
         collect_votes(watch(more=vote_table(mailbox, password="wrong")))
+
+
+@pytest.mark.parametrize("minutes_ago", [0, 3])
+@pytest.mark.parametrize("direct", [[True, None], [None]])
+def test_a_vote_that_is_undone_before_its_mail_is_collected_stays_undone(reader, minutes_ago, direct):
+    reader.send(reader.yes, minutes_ago)
+    for relevant in direct:
+        reader.app.vote("ana", "deals", 1, relevant)
+    assert (collect_votes(reader.app), reader.vote) == (0, None)
+
+
+def test_a_repeated_vote_outranks_a_mail_in_between_and_a_mail_after_an_undo_counts(reader, monkeypatch):
+    def vote_minutes_ago(minutes, relevant):
+        then = time.time() - 60 * minutes
+        with monkeypatch.context() as patch:
+            patch.setattr(time, "time", lambda: then)
+            reader.app.vote("ana", "deals", 1, relevant)
+
+    vote_minutes_ago(9, True)
+    reader.send(reader.no, minutes_ago=8)
+    vote_minutes_ago(7, True)
+    assert (collect_votes(reader.app), reader.vote) == (0, True)
+    vote_minutes_ago(6, None)
+    reader.send(reader.no, minutes_ago=5)
+    assert (collect_votes(reader.app), reader.vote) == (1, False)

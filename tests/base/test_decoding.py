@@ -37,6 +37,11 @@ def test_utf_8_that_declares_itself_ascii_still_reads(declaration):
     assert decode(f"{declaration}<p>Škoda</p>".encode()).endswith("<p>Škoda</p>")
 
 
+def test_a_japanese_subject_in_several_encoded_words_has_no_seams():
+    word = "=?ISO-2022-JP?B?GyRCJUYlOSVIGyhC?="
+    assert read_mail(f"Subject: {word}\n {word}\n\nx".encode())[0].title == "テストテスト"
+
+
 def test_a_bad_byte_costs_one_character():
     assert decode("é".encode() + b"\xff" + "ü".encode(), "text/plain; charset=utf-8") == "é\ufffdü"
 

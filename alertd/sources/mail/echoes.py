@@ -10,7 +10,7 @@ from alertd.sources.mail.mime import Part, header
 MIN_NOTE_WORDS = 5
 
 # A signed vote or unsubscribe link, even when a mail filter has wrapped it in a link of its own.
-_SIGNED_LINK = re.compile(r"(?:/|%2[Ff]|_)[vu](?:/|%2[Ff]|_)(?:\d{1,18}-){1,3}[a-z2-7]{24}")
+_SIGNED_LINK = re.compile(r"(?:/|%2[Ff]|_)[vu](?:/|%2[Ff]|_)(?:\d{1,20}-){1,4}[a-z2-7]{24}")
 _QUOTED_HEADER = re.compile(r"^[> ]{0,20}(?:X-Alertd: \w|Message-I[Dd]: <alertd\.)", re.MULTILINE)
 _QUOTE_START = re.compile(r"[-_=]{2,}|Begin forwarded message|\*?\w{2,12} ?:.*@|.*[@\d].*:$|On .*@")
 

@@ -47,8 +47,8 @@ def announces_advert(line: Line) -> bool:
     return line.words <= 12 and bool(_ADVERT.search(line.text))
 
 
-def asks_to_refer(lines: Sequence[Line]) -> bool:
-    return any(line.words <= 40 and _REFERRAL.search(line.text) for line in lines[:4])
+def asks_to_refer(texts: Sequence[str]) -> bool:
+    return any(len(text) <= 250 and _REFERRAL.search(text) for text in texts[:4])
 
 
 def is_label(line: Line) -> bool:

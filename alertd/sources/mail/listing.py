@@ -62,6 +62,8 @@ class Listing:
             label = "" if self._from_google else line.text[: link.start].strip()
             body = [text for text in (summary, label if re.search(r"[^\W\d]", label) else "") if text]
             self._start(Story(line, line.text[link.start : end].strip(), link.url, body))
+        elif furniture.announces_advert(line) and furniture.is_label(line) and not self._from_google:
+            self._start(Story(line, line.text))
         elif entry and self._is_label(entry, line, following):
             self._open = None
             self.rest.append(line.text)
@@ -83,8 +85,9 @@ class Listing:
 
     def _add(self, entry: Story, line: Line) -> None:
         is_button = len(line.links) == 1 and line.words <= 5 and self._is_invitation(line, line.links[0])
-        (self.rest if is_button else entry.body).append(line.text)
-        if line.links and not is_button:
+        is_aside = is_button or (_is_post(line) and not (entry.url or entry.body))
+        (self.rest if is_aside else entry.body).append(line.text)
+        if line.links and not is_aside:
             self._cited.setdefault(id(entry), line.links[0].url)
 
     def _is_furniture(self, line: Line, following: Line) -> bool:
@@ -101,10 +104,10 @@ class Listing:
 
     def _is_label(self, entry: Story, line: Line, following: Line) -> bool:
         """A section's name stands between the story above it and the next one's link."""
-        is_complete = entry.url and not entry.is_closed and (entry.body or entry.head.is_bullet)
-        return bool(
-            is_complete and not self._from_google and furniture.is_label(line) and (following.links or not line.words)
-        )
+        if self._from_google or not entry.url or entry.is_closed or not (entry.body or entry.head.is_bullet):
+            return False
+        opens_story = following.look == "heading" or following.is_bullet or self._headline(following, line)
+        return furniture.is_label(line) and (not line.words or bool(following.links and opens_story))
 
     def _is_invitation(self, line: Line, link: Link) -> bool:
         anchor = line.anchor(link)
@@ -195,13 +198,18 @@ def _menus_and_adverts(entries: list[Story]) -> set[int]:
     adverts = [one for one in entries if furniture.announces_advert(one.head) and not one.head.links]
     announcements = {id(one) for one in adverts if not one.body and not one.url}
     found = [*adverts, *(one for before, one in pairwise(entries) if id(before) in announcements)]
+    found += [one for one in entries if furniture.asks_to_refer(one.body)]
     found += [one for one, following in pairwise(entries) if _is_linked_label(one, following)]
     if sum(bool(one.url) and not _is_bare(one) for one in entries) >= 3:
         for _, group in groupby(entries, lambda one: (_style(one.head), one.head.is_all_link)):
             # Whatever follows a menu has been taken for the text of its last link.
             *run, last = group
-            if len(run) > 1 and all(map(_is_bare, run)) and median(one.head.words for one in run) <= MAX_MENU_WORDS:
-                found += [*run, last] if last.head.words <= MAX_MENU_WORDS else run
+            if (
+                len(run) > 1
+                and all(map(_is_bare, run))
+                and median(word_count(one.title) for one in run) <= MAX_MENU_WORDS
+            ):
+                found += [*run, last] if word_count(last.title) <= MAX_MENU_WORDS else run
         found += [one for one in entries if _is_bare(one) and _is_button(one.head)]
     return set(map(id, found))
 

@@ -28,6 +28,7 @@ ENCLOSED = "----------"  # stands before an enclosed mail
 
 URL = re.compile(r"""https?://[^\s<>"]+""", re.IGNORECASE)
 _ENCODED_WORDS = re.compile(r"(?:=\?[^?\s]+\?[bBqQ]\?[^?]*\?=(?: (?==\?))?)+")
+_JIS_SEAM = re.compile(rb"\x1b\([BJ](?=\x1b)")  # Where two words of ISO-2022-JP meet, it would read as an error.
 _PADDED_SOFT_BREAK = re.compile(rb"=[ \t]+(?=[\r\n])")  # RFC 2045 lets a relay add the spaces
 _BROKEN_HEADER = re.compile(rb"\n(?![ \t]|[!-9;-~]+:)")
 _SPACE_BEFORE_COLON = re.compile(rb"^([A-Za-z-]+)[ \t]+:", re.MULTILINE)
@@ -112,7 +113,7 @@ def _header_text(value: str) -> str:
 def _decoded_words(run: re.Match[str]) -> str:
     try:
         return "".join(
-            decode(data, f"charset={charset or ''}") if isinstance(data, bytes) else data
+            decode(_JIS_SEAM.sub(b"", data), f"charset={charset or ''}") if isinstance(data, bytes) else data
             for data, charset in decode_header(run[0])
         )
     except (HeaderParseError, ValueError):

@@ -16,6 +16,7 @@ from alertd.sources.mail.sections import split_at_headings
 MIN_STORIES = 3
 MIN_LISTED_SHARE = 0.5
 MAX_SUMMARY_WORDS = 200
+MIN_CATALOGUE_PRICES = 10
 MAX_CHARS = 2_000_000  # a longer mail stays whole
 GOOGLE_WRAPPING_WORDS = 150
 
@@ -87,8 +88,7 @@ def _lines(part: Part) -> list[Line]:
 
 def _are_stories(message: Message, lines: list[Line], stories: list[Story]) -> bool:
     share = _share(stories, lines)
-    priced = sum(any(_PRICE.search(text[-40:]) for text in (story.title, *story.body)) for story in stories)
-    if len(stories) < MIN_STORIES or 2 * priced > len(stories):  # Prices show a receipt.
+    if len(stories) < MIN_STORIES or _is_priced(lines, stories):
         return False
     # People do not write linked headings.
     if _is_bulk(message, lines) or all(story.head.look == "heading" and story.head.links for story in stories):
@@ -99,6 +99,13 @@ def _are_stories(message: Message, lines: list[Line], stories: list[Story]) -> b
     return (
         not (is_personal or _is_signed(message, lines)) and share >= least and sum(one.words for one in stories) >= 30
     )
+
+
+def _is_priced(lines: list[Line], stories: list[Story]) -> bool:
+    """Tells a receipt or a catalogue by its prices. A few on lines of their own may be a table of markets."""
+    within = sum(any(_PRICE.search(text[-40:]) for text in (story.title, *story.body)) for story in stories)
+    apart = sum(line.words <= 4 and bool(_PRICE.search(line.text[-40:])) for line in lines)
+    return 2 * within > len(stories) or apart >= max(MIN_CATALOGUE_PRICES, 0.75 * len(stories))
 
 
 def _is_signed(message: Message, lines: list[Line]) -> bool:

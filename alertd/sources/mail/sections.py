@@ -17,7 +17,7 @@ MIN_UNLINKED_WORDS = 30
 MAX_INTRODUCTION_WORDS = 130  # A longer one shows an essay, whose headings only divide it.
 COMPARED_WORDS = 60  # Whole sections would seem the more alike the longer they are.
 MAX_COHESION = 0.12  # of the sections' words, as a cosine
-MAX_NUMBERED_COHESION = 0.2
+MAX_LISTED_COHESION = 0.2  # Numbers and long headlines show news of one field, which shares its words too.
 MIN_BRIEFS_SHARE = 0.4  # of the mail; below it, only paragraphs with a headline are stories of their own
 MAX_FOOTER_SHARE = 0.08
 
@@ -53,12 +53,14 @@ class _Section:
 
     @property
     def is_story(self) -> bool:
-        if any(map(furniture.announces_advert, [*self.labels, self.head])) or furniture.asks_to_refer(self.body):
+        if any(map(furniture.announces_advert, [*self.labels, self.head])) or furniture.asks_to_refer(
+            [line.text for line in self.body]
+        ):
             return False
         if self.is_numbered or self.head.is_all_link:
             return bool(self.body)
         prose = sum(line.words for line in self.body if line.look == "plain" and line.words >= 6 and not line.is_quoted)
-        return prose >= (MIN_STORY_WORDS if self.links else MIN_UNLINKED_WORDS)
+        return prose >= (MIN_STORY_WORDS if self.links or self.head.words >= 4 else MIN_UNLINKED_WORDS)
 
 
 def split_at_headings(lines: list[Line]) -> Split | None:
@@ -144,10 +146,11 @@ def _stand_apart(introduction: list[Line], sections: list[_Section]) -> bool:
     if sum(line.words for line in introduction if line.words >= 15 and not line.is_bullet) > MAX_INTRODUCTION_WORDS:
         return False
     numbered = [section for section in sections if section.is_numbered]
-    has_headlines = median(section.head.words for section in sections) >= 4
+    head_words = median(section.head.words for section in sections)
+    has_headlines, is_listed = head_words >= 4, head_words >= 6 or len(numbered) >= 3
     sourced = sum(bool(section.links) for section in sections) / len(sections)
     are_news = sourced >= 0.6 or (has_headlines and (sourced >= 0.3 or len(numbered) >= 3))
-    return are_news and _cohesion(sections) <= (MAX_NUMBERED_COHESION if len(numbered) >= 3 else MAX_COHESION)
+    return are_news and _cohesion(sections) <= (MAX_LISTED_COHESION if is_listed else MAX_COHESION)
 
 
 def _cohesion(sections: list[_Section]) -> float:
