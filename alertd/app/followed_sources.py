@@ -5,5 +5,6 @@ from alertd.workspace.workspace import Workspace
 
 
 def followed_sources(workspace: Workspace, user: User) -> list[Source]:
-    topics = workspace.roster.topics_of(user)
-    return [source for source in workspace.roster.sources_of(user) if any(topic.follows(source.id) for topic in topics)]
+    topics = [subscription.topic for subscription in workspace.roster.subscriptions_of(user)]
+    # A search that a reader may see is one of their topics', so a thousand topics need not each be asked about it.
+    return [one for one in workspace.roster.sources_of(user) if one.search or any(t.follows(one.id) for t in topics)]

@@ -34,6 +34,8 @@ COMMANDS = {
     "preview": "reading",
     "why": "reading",
     "login": "reading",
+    "watch": "watching",
+    "services": "watching",
     "add": "import_export",
     "import": "import_export",
     "export": "import_export",

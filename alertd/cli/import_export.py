@@ -83,14 +83,17 @@ def _accepts_page(found: "Found", agreed: bool, as_json: bool) -> bool:
 @click.command("import")
 @click.argument("file", type=click.File("rb"))
 @click.option("--user", metavar="NAME", help="Who gets the topics or votes.  [default: the only user]")
+@click.option("--search", multiple=True, metavar="SERVICE", help="Let its topics ask this service; may be repeated.")
 @click.option("--dry-run", is_flag=True, help="Say what would be added, and change nothing.")
 @json_option
-def import_(file: BinaryIO, user: str | None, dry_run: bool, as_json: bool) -> None:
+def import_(file: BinaryIO, user: str | None, search: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
     """Take in OPML, Google's Takeout ZIP, a list of queries or feeds, or exported votes."""
     from alertd.app.import_export.importing import import_file
 
-    result = import_file(open_app(), file, getattr(file, "name", "-"), user, dry_run)
+    result = import_file(open_app(), file, getattr(file, "name", "-"), user, dry_run, search)
     _report(result, "Would add" if dry_run else "Added", as_json)
+    if result.topics and not (search or as_json or result.votes or result.examples):
+        click.echo("They watch your sources only. To search the news too, run this again with --search google-news.")
     if result.problems:
         sys.exit(1)
 
@@ -105,9 +108,13 @@ def _report(result: "ImportResult", verb: str, as_json: bool) -> None:
         click.echo(clean(f"source {name}: {redact(entry['url'])}"))
     for name, entry in result.topics.items():
         click.echo(clean(f"topic {name}: {entry.get('query', 'no query')}"))
+    for name, services in result.searches.items():
+        click.echo(clean(f"topic {name}: searches {', '.join(services)}"))
     sizes = {"source": len(result.sources), "topic": len(result.topics), "vote": result.votes}
     sizes["example"] = result.examples
-    added = ", ".join(counted(size, noun) for noun, size in sizes.items() if size) or "nothing"
+    parts = [counted(size, noun) for noun, size in sizes.items() if size]
+    parts += [f"searches to {counted(len(result.searches), 'topic')}"] if result.searches else []
+    added = ", ".join(parts) or "nothing"
     rest = {"already here": result.present, "left out": len(result.problems)}
     click.echo(f"{verb} {added}{''.join(f'; {size:,} {what}' for what, size in rest.items() if size)}.")
 

@@ -14,7 +14,7 @@ from alertd.config.values import did_you_mean
 
 MAX_BYTES = 64 << 20
 INCLUDABLE = ("sources", "users", "lists")
-_SPREAD = ((), ("topics",), ("lists",))  # the parts of a user that several files may add to
+_SPREAD = ((), ("topics",), ("lists",), ("sources",))  # the parts of a user that several files may add to
 
 Key = tuple[str | int, ...]
 Stamp = tuple[int, int, int, int] | None
@@ -88,7 +88,7 @@ def read_text(path: Path) -> str:
 
 
 def merge(files: list[ConfigFile]) -> dict[str, Any]:
-    """One table. A user's topics and lists may be spread over files; anything else is defined once."""
+    """One table. A user's topics, lists and sources may be spread over files; anything else is defined once."""
     merged: dict[str, Any] = {}
 
     def add(into: dict[str, Any], table: dict[str, Any], key: Key, file: ConfigFile) -> None:

@@ -31,6 +31,7 @@ class StorageSettings(Section):
 class ServerSettings(Section):
     listen: values.Listen = "127.0.0.1:8750"
     public_url: values.PublicUrl | None = None
+    own_sources: int = Field(200, ge=0)  # A reader may add this many sources on the site.
 
     @property
     def base_url(self) -> str:

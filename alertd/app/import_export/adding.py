@@ -3,23 +3,23 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
-from unicodedata import normalize
-from urllib.parse import urlsplit
+from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
 from alertd.app.edit_config import editing
 from alertd.app.import_export.entries import ImportEntry, SourceEntry, TopicEntry
-from alertd.app.import_export.operators import unhonoured_operators
-from alertd.app.import_export.opml import without_login
+from alertd.app.import_export.naming import FreeNames, source_key, source_keys, source_name, topic_name
+from alertd.app.import_export.operators import check_operators
 from alertd.base.errors import AlertdError, UsageError
-from alertd.base.wording import shorten
 from alertd.config.model import SourceSettings
+from alertd.config.searches import translation_for, usable_service
 from alertd.workspace.roster import Roster, User
 from alertd.workspace.workspace import Workspace
 
-NAME_LENGTH = 40
+if TYPE_CHECKING:
+    from alertd.query.tree import Node
+
 _FEED = re.compile(r"rss|atom(?![a-z])|feed(?!back|ing)|podcast|\.(?:xml|rdf|json)\b|/api/", re.IGNORECASE)
 _ARTICLE = re.compile(
     r"""/10\.\d{4,9}/ | arxiv\.org/(?:abs|pdf)/ | /20\d\d/\w{1,3}/. | \w\.(?:s?html?|pdf)(?:[?\#]|$)
@@ -35,6 +35,7 @@ Tables = dict[str, dict[str, Any]]
 class ImportResult:
     sources: Tables = field(default_factory=dict)
     topics: Tables = field(default_factory=dict)
+    searches: dict[str, list[str]] = field(default_factory=dict)  # These topics were here, and ask more services now.
     votes: int = 0
     examples: int = 0
     present: int = 0
@@ -43,15 +44,22 @@ class ImportResult:
 
 
 def add_entries(
-    workspace: Workspace, entries: Sequence[ImportEntry], user_name: str | None, dry_run: bool = False
+    workspace: Workspace,
+    entries: Sequence[ImportEntry],
+    user_name: str | None,
+    dry_run: bool = False,
+    search: Sequence[str] = (),
 ) -> ImportResult:
-    """Adds the entries to the config. A wrong entry is named in the result, and the rest are added."""
+    """Adds the entries to the config, with topics that ask the services in `search`.
+
+    A wrong entry is named in the result, and the rest are added.
+    """
     result = ImportResult()
     with editing(workspace) as edit:
         roster = workspace.roster
         has_topics = any(isinstance(one, TopicEntry) for one in entries)
         user = choose_user(roster, user_name) if has_topics or user_name else None
-        planner = _Planner(roster, user, result)
+        planner = _Planner(roster, user, search, result)
         for one in sorted(entries, key=lambda one: isinstance(one, TopicEntry)):  # A query may name a new source.
             try:
                 planner.add_source(one) if isinstance(one, SourceEntry) else planner.add_topic(one)
@@ -61,6 +69,8 @@ def add_entries(
             edit.add(("sources",), result.sources)
             if user:
                 edit.add(("users", user.name, "topics"), result.topics)
+                for name, services in result.searches.items():
+                    edit.set(("users", user.name, "topics", name, "search"), services)
     return result
 
 
@@ -93,15 +103,17 @@ def _validate(table: dict[str, Any]) -> None:
 class _Planner:
     """Turns entries into the tables of a config, under names that are free."""
 
-    def __init__(self, roster: Roster, user: User | None, result: ImportResult) -> None:
+    def __init__(self, roster: Roster, user: User | None, search: Sequence[str], result: ImportResult) -> None:
         self._roster, self._user, self._result = roster, user, result
         topics = roster.topics_of(user) if user else []
-        documents = (one.settings for one in roster.sources.values() if one.settings.kind in ("feed", "page", "json"))
-        self._feeds = {_feed_key(settings.url or "", settings.select) for settings in documents}
-        self._queries = {" ".join(topic.query.split()) for topic in topics}
-        self._source_names = _FreeNames({source.name for source in roster.sources.values()})
-        self._known_sources = {source.name.casefold() for source in roster.sources_of(user)} if user else set()
-        self._topic_names = _FreeNames({topic.name for topic in topics})
+        self._services = {name: usable_service(roster.settings, user.name, name) for name in search} if user else {}
+        # What a reader has added for themselves, under USER/NAME, serves nobody else.
+        self._feeds = source_keys(source for source in roster.sources.values() if "/" not in source.name)
+        self._topics = {" ".join(topic.query.split()): topic for topic in topics}
+        self._queries = set(self._topics)
+        self._source_names = FreeNames(roster.settings.sources)
+        self._known_sources = {one.item_source.casefold() for one in (roster.sources_of(user) if user else ())}
+        self._topic_names = FreeNames(roster.settings.users[user.name].topics if user else ())
 
     def add_source(self, entry: SourceEntry) -> None:
         table = {"url": web_address(entry.url), **entry.settings}
@@ -113,26 +125,36 @@ class _Planner:
                 "this address looks like an article, not a feed. `alertd teach USER/TOPIC FILE` makes articles "
                 "a topic's examples, and `alertd add URL` finds a site's feed"
             )
-        if self._is_new(self._feeds, _feed_key(table["url"], table.get("select", {}))):
-            host = (urlsplit(table["url"]).hostname or "").removeprefix("www.")
-            # Some readers title a feed with its address, which may hold a token.
-            title = "" if "://" in entry.title or f"{host}/" in entry.title else entry.title
-            name = self._source_names.new(entry.name or _slug(title) or _slug(host))
+        if self._is_new(self._feeds, source_key(table["url"], table.get("select", {}))):
+            name = self._source_names.new(entry.name or source_name(table["url"], entry.title))
             self._result.sources[name] = table
             self._known_sources.add(name.casefold())
 
     def add_topic(self, entry: TopicEntry) -> None:
         from alertd.query.grammar import parse
 
-        if operators := list(unhonoured_operators(entry.query, self._known_sources)):
-            raise UsageError(f"alertd cannot honour {'; '.join(operators)} in: {shorten(entry.query, 200)}")
-        parse(entry.query, self._user.lists if self._user else None)
-        if self._is_new(self._queries, " ".join(entry.query.split())):
+        assert self._user
+        check_operators(entry.query, self._known_sources)
+        search, notes = self._takers(parse(entry.query, self._user.lists))
+        if self._is_new(self._queries, words := " ".join(entry.query.split())):
             own = {key: value for key, value in entry.settings.items() if value != getattr(self._user, key)}
-            words = re.sub(r"(?<!\S)-(\"[^\"]*\"|\S+)|\b(OR|AND|NOT|NEAR/\d+)\b|\w+:", " ", entry.query)
-            name = self._topic_names.new(entry.name or _slug(entry.title) or _slug(words) or "topic")
-            self._result.topics[name] = {"query": entry.query, **own}
-            self._result.notes += [f"{entry.place}: {note}" for note in entry.notes]
+            name = self._topic_names.new(topic_name(entry.query, entry.title))
+            self._result.topics[name] = {"query": entry.query, **own, **({"search": search} if search else {})}
+            notes += entry.notes
+        elif (known := self._topics.get(words)) and not set(search) <= set(known.search):
+            self._result.searches[known.name] = list(dict.fromkeys([*known.search, *search]))
+        self._result.notes += [f"{entry.place}: {note}" for note in notes]
+
+    def _takers(self, tree: "Node") -> tuple[list[str], list[str]]:
+        """Returns the services that can be asked the query, and why the others cannot."""
+        takers, refusals = [], []
+        for name, service in self._services.items():
+            try:
+                translation_for(name, service, tree)
+                takers.append(name)
+            except UsageError as refusal:
+                refusals.append(str(refusal))
+        return takers, refusals
 
     def _is_new(self, known: set[str], key: str) -> bool:
         if key in known:
@@ -140,27 +162,3 @@ class _Planner:
             return False
         known.add(key)
         return True
-
-
-class _FreeNames:
-    def __init__(self, taken: set[str]) -> None:
-        self._taken = taken
-        self._last_number: dict[str, int] = {}
-
-    def new(self, wish: str) -> str:
-        name = wish
-        while name in self._taken:
-            self._last_number[wish] = self._last_number.get(wish, 1) + 1
-            name = f"{wish}-{self._last_number[wish]}"
-        self._taken.add(name)
-        return name
-
-
-def _feed_key(url: str, select: dict[str, str]) -> str:
-    parts = urlsplit(without_login(url))
-    return f"{parts.netloc.lower()}{parts.path.rstrip('/')}?{parts.query} {select.get('item')}"
-
-
-def _slug(text: str) -> str:
-    slug = "-".join(re.findall(r"[^\W_]+", normalize("NFC", text).lower()))
-    return slug if len(slug) <= NAME_LENGTH else slug[: NAME_LENGTH + 1].rsplit("-", 1)[0]

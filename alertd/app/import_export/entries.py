@@ -19,7 +19,6 @@ class TopicEntry:
     place: str
     query: str
     title: str = ""
-    name: str = ""
     settings: dict[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()  # These say what of the original could not be kept.
 

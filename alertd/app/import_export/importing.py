@@ -24,8 +24,10 @@ MAX_BYTES = 256 << 20
 _REMARK = re.compile(r"^[ \t]*(```|//|#(?!\w)|#\w+://)[^\r\n]*", re.MULTILINE)
 
 
-def import_file(app: Alertd, file: BinaryIO, name: str, user: str | None, dry_run: bool = False) -> ImportResult:
-    """Adds what the file lists."""
+def import_file(
+    app: Alertd, file: BinaryIO, name: str, user: str | None, dry_run: bool = False, search: Sequence[str] = ()
+) -> ImportResult:
+    """Adds what the file lists. Its topics ask the services in `search`."""
     try:
         # A Takeout ZIP may be far larger than the limit, and only a small part of it is read.
         archive = file if file.seekable() else BytesIO(_content(file))
@@ -45,7 +47,7 @@ def import_file(app: Alertd, file: BinaryIO, name: str, user: str | None, dry_ru
                 entries = _listed(text, bare, name)
         if not entries:
             raise UsageError("found no feed, query or vote in it")
-        return add_entries(app, entries, user, dry_run)
+        return add_entries(app, entries, user, dry_run, search)
     except RecursionError:
         raise UsageError(f"{name}: the JSON is nested too deeply") from None
     except JsonError as error:

@@ -12,6 +12,7 @@ from alertd.config.model import SourceSettings
 from alertd.workspace.roster import Source
 
 NAMESPACE = "urn:alertd:opml"
+_SWITCHES = {"alertd:fulltext": "full_text", "alertd:publiconly": "public_only"}
 _PLAIN_KEYS = ("every", "language")
 # Exports often leave the ampersands of a URL bare, where `&copy=1` must not become `©=1`.
 _BARE_AMPERSAND = re.compile(r"&(?!#?\w{1,32};)")
@@ -46,8 +47,7 @@ def _source(place: str, outline: str) -> SourceEntry | None:
     if not (url or unreadable):
         return None
     settings: dict[str, object] = {key: given[f"alertd:{key}"] for key in _PLAIN_KEYS if given.get(f"alertd:{key}")}
-    if given.get("alertd:fulltext"):
-        settings["full_text"] = given["alertd:fulltext"] == "true"
+    settings |= {key: given[name] == "true" for name, key in _SWITCHES.items() if given.get(name)}
     if given.get("alertd:users"):
         settings["users"] = [name for name in given["alertd:users"].split("/") if name]
     return SourceEntry(place, url, given.get("title") or given.get("text", ""), given.get("alertd:name", ""), settings)
@@ -60,8 +60,9 @@ def write_opml(sources: Iterable[Source]) -> bytes:
     body = ElementTree.SubElement(root, "body")
     for source in sources:
         if source.settings.kind == "feed":
-            common = {"type": "rss", "text": source.name, "xmlUrl": without_login(source.settings.url or "")}
-            ElementTree.SubElement(body, "outline", common | {"alertd:name": source.name} | _extras(source.settings))
+            name = source.name.rpartition("/")[2]  # A reader's own source has their name before it.
+            common = {"type": "rss", "text": name, "xmlUrl": without_login(source.settings.url or "")}
+            ElementTree.SubElement(body, "outline", common | {"alertd:name": name} | _extras(source.settings))
     ElementTree.indent(root)
     return bytes(ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)) + b"\n"
 
@@ -78,6 +79,7 @@ def _extras(settings: SourceSettings) -> dict[str, str]:
         "every": f"{seconds // size}{unit}" if "every" in settings.model_fields_set else None,
         "language": settings.language,
         "fullText": "true" if settings.full_text else None,
+        "publicOnly": "true" if settings.public_only else None,
         # A private feed must come back private. No name holds a slash.
         "users": "/".join(settings.users) or "/" if isinstance(settings.users, tuple) else None,
     }

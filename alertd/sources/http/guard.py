@@ -2,8 +2,10 @@
 
 import re
 import socket
+from contextlib import suppress
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
+from alertd.base.addresses import ascii_host
 from alertd.base.errors import SourceError
 
 _NAT64 = ip_network("64:ff9b::/96")
@@ -19,6 +21,16 @@ def is_public(address: str) -> bool:
         inner = IPv4Address(int(ip) & 0xFFFFFFFF) if ip in _NAT64 else ip.ipv4_mapped or ip.sixtofour
         return is_public(str(inner)) if inner else ip in _GLOBAL_IPV6 and ip.is_global
     return ip.is_global and not ip.is_multicast and ip not in _PROTOCOL_ASSIGNMENTS
+
+
+def may_be_public(host: str) -> bool:
+    """Tells what can be told without a look-up. A name that passes is checked again on connecting."""
+    with suppress(ValueError):
+        return is_public(host)
+    with suppress(UnicodeError):
+        name = ascii_host(host.rstrip("."))
+        return bool(_PUBLIC_NAME.fullmatch(name)) and not name.endswith(_LOCAL_DOMAINS)
+    return False
 
 
 def addresses_of(host: str, trusted_host: str) -> list[str]:
