@@ -1,6 +1,7 @@
 """All that a reader can change in the config: the keys listed here, under their own name, and nothing else."""
 
 import logging
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -18,7 +19,7 @@ from alertd.config.edit import Edit, is_writable
 from alertd.config.model import TopicSettings, UserSettings
 from alertd.config.values import Name
 from alertd.domain.schedule import parse_schedule
-from alertd.store import atom_feeds, erasure
+from alertd.store import atom_feeds, erasure, listings
 from alertd.workspace.roster import Topic, User
 
 log = logging.getLogger(__name__)
@@ -26,6 +27,7 @@ log = logging.getLogger(__name__)
 TOPIC_KEYS = frozenset({"query", "always", "mode", "group", "digest", "language", "paused", "search"})
 USER_KEYS = frozenset({"timezone", "digest", "language"})
 MAX_TOPICS = 1000
+REPEAT_SECONDS = 60
 _LABELS = {
     "always": "“Always alert on”",
     "digest": "the schedule",
@@ -74,9 +76,14 @@ def is_user_editable(app: Alertd, user: User) -> bool:
 
 
 def create_topic(app: Alertd, user: User, name: str, changes: Changes) -> Topic:
+    """Adds a topic. A request that repeats the one just before, as a double click does, gets the same topic."""
     table = {key: value for key, value in changes.items() if value is not None}
     _check(TopicSettings, TOPIC_KEYS, {}, table)
     with editing_own(app, user) as edit:
+        for made in app.roster.topics_of(user):
+            is_same = made.name == name and not edited(topic_values(app, made), changes)
+            if is_same and time.time() - listings.listed_at(app.db, made.id) < REPEAT_SECONDS:
+                return made
         if len(app.roster.topics_of(user)) >= MAX_TOPICS:
             raise UsageError(f"you have {MAX_TOPICS:,} topics, which is the most that this page makes")
         _check_new_name(app, user, name)
@@ -90,7 +97,11 @@ def change_topic(
 ) -> None:
     """Writes what a form changed from the values that it had `shown`. Raises EditConflict, and then writes nothing."""
     _check(TopicSettings, TOPIC_KEYS, {}, changes)
-    with editing_own(app, topic.user, topic) as edit:
+    with editing_own(app, topic.user) as edit:
+        # Its name may have changed meanwhile, even by the first half of a double click.
+        if topic.id not in app.roster.topics:
+            raise UsageError("the config was changed meanwhile; reload this page")
+        topic = app.roster.topics[topic.id]
         named = changes if name is None else {**changes, "name": name}
         writes = _writes(current := topic_values(app, topic), shown or {}, named)
         check_services(app, topic.user, (current | writes)["query"] or "", (current | writes)["search"] or ())
@@ -136,6 +147,8 @@ def _same(key: str, one: Any, other: Any) -> bool:
     if key == "digest":
         with suppress(ValueError):
             return parse_schedule(one) == parse_schedule(other)
+    if key == "always":  # Its field has a single line.
+        return one.split() == other.split()
     return one.strip().splitlines() == other.strip().splitlines()
 
 

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 def preview(query: str, user: str | None, topic: str | None, language: str | None, limit: int, as_json: bool) -> None:
     """Try a query on the stored items."""
     from alertd.app import preview as trying
+    from alertd.query.grammar import parse
     from alertd.text.languages import LANGUAGES
 
     if language and language not in LANGUAGES:
@@ -33,7 +34,12 @@ def preview(query: str, user: str | None, topic: str | None, language: str | Non
     app = open_app()
     edited = app.roster.topic_at(topic) if topic else None
     reader = _reader(app.roster, user, edited)
-    result = trying.preview(app.db, reader, query, language or (edited or reader).language, edited, limit)
+    draft = trying.Draft(query, language or (edited or reader).language)
+    if edited:
+        draft = draft._replace(always=edited.always, exact=edited.mode == "exact")
+    else:
+        parse(query, reader.lists)  # Only a topic can do without a query.
+    result = trying.preview(app, reader, draft, edited, limit)
     if as_json:
         print_json(_rows(result, limit))
     else:
@@ -56,8 +62,8 @@ def _reader(roster: "Roster", name: str | None, topic: "Topic | None") -> "User"
 def _rows(result: "Preview", limit: int) -> list[dict[str, Any]]:
     lists = {"match": result.found.items[:limit]}
     if result.added and result.dropped:
-        lists |= {"added": result.added.items, "dropped": result.dropped.items}
-    shared = {"reading": result.rule.reading(), "per_day": result.per_day}
+        lists |= {"added": result.added.items[:limit], "dropped": result.dropped.items[:limit]}
+    shared = {"reading": result.topic.rule.reading(), "per_day": result.per_day}
     return [{"kind": kind, **_described(one), **shared} for kind, stored in lists.items() for one in stored]
 
 
@@ -69,19 +75,19 @@ def _print_preview(result: "Preview", limit: int) -> None:
     from alertd.app.preview import rounded
 
     found = result.found
-    click.echo(clean(f"Read as: {result.rule.reading()}"))
+    click.echo(clean(f"Read as: {result.topic.rule.reading()}"))
     click.echo(f"Stored matches: {len(found.items)}{'' if found.complete else ' or more'}")
     click.echo(f"Alerts a day: {'too early to tell' if result.per_day is None else rounded(result.per_day)}")
     _print_items(found.items[:limit])
     for verb, change in (("add", result.added), ("drop", result.dropped)):
         if change:
-            _print_change(verb, change)
+            _print_change(verb, change, limit)
 
 
-def _print_change(verb: str, change: "Change") -> None:
+def _print_change(verb: str, change: "Change", limit: int) -> None:
     liked = f"; you liked the first {change.liked}" if change.liked else ""
     click.echo(f"\nThe edit would {verb} {len(change.items)}{'' if change.complete else ' or more'}{liked}")
-    _print_items(change.items)
+    _print_items(change.items[:limit])
 
 
 def _print_items(stored: Sequence["StoredItem"]) -> None:

@@ -1,19 +1,20 @@
-"""Making, changing and deleting topics. One form serves the preview, its votes and saving, with or without a script."""
+"""Makes, changes and deletes topics. One form serves the preview, its votes and saving, with or without a script."""
 
 from dataclasses import replace
 from typing import Any
 
-from flask import Blueprint, abort, redirect, request, url_for
+from flask import Blueprint, Response, abort, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
 from alertd.app import own_config
 from alertd.app.try_services import services_of
 from alertd.base.errors import QueryError, UsageError
 from alertd.query.grammar import parse
-from alertd.store import erasure, items
+from alertd.store import erasure
 from alertd.web.context import app, item_for, me, my_subscription, my_topic, page, wants_fragment
-from alertd.web.previewing import preview_values, suggestions
+from alertd.web.previewing import kept_votes, preview_values
 from alertd.web.service_answers import service_answers
+from alertd.web.suggesting import suggestions, with_suggestion
 from alertd.web.topic_form import TopicForm
 from alertd.web.voting import cast, posted_ballot
 from alertd.web.wording import explained
@@ -27,13 +28,17 @@ routes = Blueprint("editor", __name__)
 def edit(topic_id: int | None = None) -> ResponseReturnValue:
     topic = None if topic_id is None else my_topic(topic_id)
     if request.method != "POST":
-        return _page(topic, _stored_form(topic) if topic else TopicForm(query=request.args.get("query", "")))
+        if topic:
+            return _page(topic, TopicForm.showing(own_config.topic_values(app(), topic)))
+        return _page(None, TopicForm(query=request.args.get("query", "")))
     form = TopicForm.posted(request.form)
     if "save" in request.form:
         return _save(topic, form)
     if topic and "suggest" in request.form:
         offered = suggestions(topic)
         return page("suggestions", **offered) if wants_fragment() else _page(topic, form, **offered)
+    if "suggestion" in request.form:
+        return _use_suggestion(topic, form)
     if "ask" in request.form:
         answers = service_answers(form)
         return page("answers", **answers) if wants_fragment() else _page(topic, form, **answers)
@@ -66,24 +71,42 @@ def delete(topic_id: int) -> ResponseReturnValue:
 def _save(topic: Topic | None, form: TopicForm) -> ResponseReturnValue:
     _require_editable(topic)
     try:
-        for query in (form.query, *filter(None, [form.always])):
+        for query in filter(None, (form.query, form.always)):
             parse(query, me().lists)
         if topic:
-            own_config.change_topic(app(), topic, form.changes(), form.name)
+            own_config.change_topic(app(), topic, form.changes(), form.name, form.shown)
         saved = topic or _create(form)
     except QueryError as error:
         return _page(topic, form, problem=f"Not saved: {error.problem}."), 400
+    except own_config.EditConflict as conflict:
+        return _page(topic, _merged(form, my_topic(topic.id if topic else 0)), problem=explained(conflict)), 409
     except (UsageError, ValueError) as error:
         return _page(topic, form, problem=explained(error)), 400
+    if not (topic or saved.query):
+        return redirect(url_for("examples.listing", topic_id=saved.id), 303)
     return redirect(url_for("topics.show", topic_id=saved.id, done="saved" if topic else "created"), 303)
 
 
 def _create(form: TopicForm) -> Topic:
     topic = own_config.create_topic(app(), me(), form.name, form.changes())
-    for stored in items.by_ids(app().db, form.pending).values():
-        if topic.user.may_see(stored.source_id):
-            cast(my_subscription(topic.id), stored, form.pending[stored.id])
+    for stored in kept_votes(topic, form):
+        cast(my_subscription(topic.id), stored, form.pending[stored.id])
     return topic
+
+
+def _merged(form: TopicForm, topic: Topic) -> TopicForm:
+    """Returns the topic as it is now with the reader's changes, so that saving again replaces only those."""
+    current = own_config.topic_values(app(), topic)
+    changed = own_config.edited(form.shown, form.changes() | {"name": form.name})
+    return replace(TopicForm.showing(current | changed), shown=current)
+
+
+def _use_suggestion(topic: Topic | None, form: TopicForm) -> ResponseReturnValue:
+    try:
+        query = with_suggestion(form.query)
+    except QueryError:
+        return _page(topic, form, problem="Mend the query first, and the suggestion can be added to it."), 400
+    return Response(query, mimetype="text/plain") if wants_fragment() else _page(topic, replace(form, query=query))
 
 
 def _page(topic: Topic | None, form: TopicForm, **values: Any) -> str:
@@ -91,12 +114,6 @@ def _page(topic: Topic | None, form: TopicForm, **values: Any) -> str:
     editable = own_config.is_editable(app(), me(), topic)
     values["services"] = services_of(app(), me())
     return page("editor", topic=topic, form=form, editable=editable, **preview_values(topic, form), **values)
-
-
-def _stored_form(topic: Topic) -> TopicForm:
-    """From the settings, which say what the topic sets itself and what it takes from its user."""
-    user = app().roster.settings.users.get(topic.user.name) or abort(404)
-    return TopicForm.showing(topic.name, user.topics.get(topic.name) or abort(404))
 
 
 def _require_editable(topic: Topic | None) -> None:

@@ -1,85 +1,78 @@
-"""What the editor shows beside its form."""
+"""Builds the preview that the editor shows beside its form."""
 
 from dataclasses import dataclass, replace
 from typing import Any
 
-from alertd.app.preview import Change, Preview, preview
-from alertd.base.errors import QueryError, UsageError
+from alertd.app.preview import SAMPLE, Preview, matching, preview
+from alertd.base.errors import QueryError
 from alertd.delivery.reasons import reason
+from alertd.domain.decision import Assessment
 from alertd.domain.item import StoredItem
-from alertd.query.grammar import parse
-from alertd.query.rule import Rule
-from alertd.store import listings
+from alertd.store import items, listings
 from alertd.web.cards import Card, marked_card
 from alertd.web.context import app, me
 from alertd.web.topic_form import TopicForm
-from alertd.web.wording import explained
 from alertd.workspace.roster import Topic
 
-MATCHES_SHOWN = 15
-CHANGES_SHOWN = 5
+ROWS_AT_FIRST = {"dropped": 5, "added": 5, "matches": 15}
+MOST_ROWS = 1000
 
 
 @dataclass(frozen=True, slots=True)
 class Group:
-    kind: str  # "dropped", "added" or "matches"
+    kind: str  # It is "dropped", "added", "matches" or "voted".
     cards: list[Card]
-    change: Change | None = None
+    more: int | None = None  # This many rows can be asked for next.
 
 
 def preview_values(topic: Topic | None, form: TopicForm) -> dict[str, Any]:
-    if not form.query:
+    if not (form.query or form.always):
         return {}
+    opened, rows = form.opened
     try:
-        result = preview(app().db, me(), form.query, form.language or me().language, topic)
-        if form.always:
-            parse(form.always, me().lists)
+        result = preview(app(), me(), form.draft(me()), topic, min(rows, MOST_ROWS))
     except QueryError as error:
         return {"error": error}
-    return {"preview": result, "groups": _groups(topic, form, result)}
+    pending = [] if topic else kept_votes(result.topic, form)
+    groups, shown = [], set[int]()
+    for kind, listed in (("dropped", result.dropped), ("added", result.added), ("matches", result.found)):
+        if listed:
+            stored = [one for one in listed.items if one.id not in shown]
+            room = rows if kind == opened else ROWS_AT_FIRST[kind]
+            has_more = len(stored) > room or (not listed.complete and len(listed.items) >= max(room, SAMPLE))
+            more = (room // SAMPLE + 1) * SAMPLE if has_more and room < MOST_ROWS else None
+            groups.append(Group(kind, _cards(topic, form, result, stored[:room], kind == "dropped"), more))
+            shown.update(one.id for one in stored[:room])
+    groups.append(Group("voted", _cards(topic, form, result, [one for one in pending if one.id not in shown])))
+    return {"preview": result, "groups": [group for group in groups if group.cards], "kept_votes": len(pending)}
 
 
-def _groups(topic: Topic | None, form: TopicForm, result: Preview) -> list[Group]:
-    groups = []
-    if topic and result.added and result.dropped:
-        for kind, change, rule in (
-            ("dropped", result.dropped, topic.rule),
-            ("added", result.added, result.rule),
-        ):
-            groups.append(Group(kind, _cards(topic, form, change.items[:CHANGES_SHOWN], rule), change))
-    above = {card.id for group in groups for card in group.cards}
-    rest = [one for one in result.found.items if one.id not in above][:MATCHES_SHOWN]
-    cards = _cards(topic, form, rest, result.rule)
-    if topic and not form.exact:
-        cards = _with_verdicts(topic, rest, cards)
-    return [group for group in (*groups, Group("matches", cards)) if group.cards]
+def kept_votes(topic: Topic, form: TopicForm) -> list[StoredItem]:
+    """Returns the items whose votes a new topic takes over. Those of a query that was given up are left behind."""
+    stored = [one for one in items.by_ids(app().db, form.pending).values() if topic.user.may_see(one.source_id)]
+    matched = matching(topic, stored)
+    return [one for one in stored if one.id in matched]
 
 
-def _cards(topic: Topic | None, form: TopicForm, stored: list[StoredItem], rule: Rule) -> list[Card]:
+def _cards(
+    topic: Topic | None, form: TopicForm, result: Preview, stored: list[StoredItem], are_dropped: bool = False
+) -> list[Card]:
     votes = listings.votes_on(app().db, topic.id, (one.id for one in stored)) if topic else form.pending
-    return [marked_card(one, rule, votes.get(one.id)) for one in stored]
+    marked = topic if topic and are_dropped else result.topic
+    cards = []
+    for one in stored:
+        rule = marked.always_rule if marked.always and not marked.rule.matches(one.item) else marked.rule
+        forecast = _forecast(result.topic, one, result.forecasts.get(one.id))
+        cards.append(replace(marked_card(one, rule, votes.get(one.id)), forecast=forecast))
+    return cards
 
 
-def _with_verdicts(topic: Topic, stored: list[StoredItem], cards: list[Card]) -> list[Card]:
-    """Fingerprints the matches that the votes so far would keep out of a digest, so that each vote shows its effect."""
-    app().decider.refresh(topic)
-    marked = []
-    for card, one, assessment in zip(cards, stored, app().decider.assess(topic, stored), strict=True):
-        doubts = {"hold": f"would be {reason(topic, one.item, assessment)}", "ask": "would be a question"}
-        marked.append(replace(card, forecast=doubts.get(assessment.verdict or "", "")))
-    return marked
-
-
-def suggestions(topic: Topic) -> dict[str, Any]:
-    from alertd.workbench.suggest import suggest  # brings scikit-learn, which most days no page needs
-
-    # It takes seconds, so waiting requests could use up the threads that votes need.
-    turn = app().lock("suggest")
-    if not turn.acquire(wait=False):
-        return {"suggested": [], "obstacle": "The server is busy with other suggestions. Try again in a moment."}
-    try:
-        return {"suggested": suggest(app(), topic)}
-    except UsageError as error:
-        return {"suggested": [], "obstacle": explained(error)}
-    finally:
-        turn.release()
+def _forecast(topic: Topic, stored: StoredItem, assessment: Assessment | None) -> str:
+    """Says where the votes so far would overrule the query, so that each vote shows its effect."""
+    if assessment is None or assessment.verdict is None:
+        return ""
+    if assessment.verdict == "alert":
+        return "" if assessment.rule_hit or assessment.basis == "always" else "your votes would still find it"
+    return (
+        f"would be {reason(topic, stored.item, assessment)}" if assessment.verdict == "hold" else "would be a question"
+    )

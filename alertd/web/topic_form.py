@@ -1,15 +1,18 @@
-"""What the editor's form holds."""
+"""Holds what the editor's form says."""
 
 from dataclasses import dataclass, field
 from typing import Any, Self
 
 from werkzeug.datastructures import MultiDict
 
-from alertd.config.model import TopicSettings
+from alertd.app.preview import Draft
 from alertd.config.values import MAX_NAME
 from alertd.text.languages import LANGUAGES
+from alertd.web.context import number
 from alertd.web.schedules import ScheduleFields
+from alertd.web.shown import posted_shown
 from alertd.web.voting import read_ballot
+from alertd.workspace.roster import User
 
 MAX_PENDING_VOTES = 200
 
@@ -26,27 +29,34 @@ class TopicForm:
     # A topic that is not saved yet carries its votes in the form, by item id, until it is.
     pending: dict[int, bool] = field(default_factory=dict)
     search: tuple[str, ...] | None = None  # None: an operator's own template has no tick boxes
+    shown: dict[str, Any] = field(default_factory=dict)  # These are the topic's values when the form was opened.
+    opened: tuple[str, int] = ("", 0)  # This list of the preview was opened, to so many rows.
 
     @classmethod
-    def showing(cls, name: str, settings: TopicSettings) -> Self:
+    def showing(cls, values: dict[str, Any]) -> Self:
+        """Fills the form from a topic's values, which say what it sets itself and what it takes from its user."""
         return cls(
-            name,
-            settings.query,
-            settings.always or "",
-            settings.mode == "exact",
-            settings.group or "",
-            settings.language or "",
-            ScheduleFields.showing(settings.digest),
-            search=settings.search,
+            values["name"],
+            values["query"] or "",
+            " ".join((values["always"] or "").split()),
+            values["mode"] == "exact",
+            values["group"] or "",
+            values["language"] or "",
+            ScheduleFields.showing(values["digest"]),
+            search=tuple(values["search"] or ()),
+            shown=values,
         )
 
     @classmethod
     def posted(cls, form: MultiDict[str, str]) -> Self:
         ballots = dict(map(read_ballot, [*form.getlist("pending")[-MAX_PENDING_VOTES:], *form.getlist("vote")[:1]]))
-        language = form.get("language", "")
+        language, (kind, _, rows) = (
+            form.get("language", ""),
+            (form.get("open") or form.get("opened", "")).partition(":"),
+        )
         return cls(
             form.get("name", "").strip(),
-            form.get("suggestion", form.get("query", "")).replace("\r\n", "\n").strip(),
+            form.get("query", "").replace("\r\n", "\n").strip(),
             form.get("always", "").strip(),
             "exact" in form,
             form.get("group", "").strip(),
@@ -54,18 +64,25 @@ class TopicForm:
             ScheduleFields.posted(form),
             {item_id: relevant for item_id, relevant in ballots.items() if relevant is not None},
             search=tuple(form.getlist("search")) if "search" in form or "services_shown" in form else None,
+            shown=posted_shown(),
+            opened=(kind, number(rows) or 0),
         )
 
     @property
     def has_options(self) -> bool:
         return bool(self.always or self.exact or self.group or self.language or self.schedule.how)
 
+    def draft(self, user: User) -> Draft:
+        return Draft(self.query, self.language or user.language, self.always, self.exact)
+
     def changes(self) -> dict[str, Any]:
-        """The topic's keys, with None for a default. Raises ValueError."""
+        """Returns the topic's keys, with None for a default. Raises ValueError."""
         if len(self.group) > MAX_NAME:
             raise ValueError(f"a group's name has at most {MAX_NAME} characters")
+        if self.exact and not (self.query or self.always):
+            raise ValueError("a topic that follows its query exactly needs a query")
         return {
-            "query": self.query,
+            "query": self.query or None,
             "always": self.always or None,
             "mode": "exact" if self.exact else None,
             "group": self.group or None,

@@ -57,7 +57,7 @@ def test_votes_follow_a_rename(site, ana):
     ("typed", "message"),
     [
         ({"query": "gold ("}, "at column"),
-        ({"query": ""}, "Not saved"),
+        ({"query": "", "exact": "on"}, "needs a query"),
         ({"always": "-medal"}, "Always alert on"),
         ({"name": "gold"}, "already have a topic"),
         ({"name": "a/b"}, "no slash"),

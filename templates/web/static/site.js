@@ -123,10 +123,11 @@ document.addEventListener("submit", (event) => {
     vote(event.submitter.closest(".item").id, event.submitter.value.split(":")[1]);
   } else if (event.submitter?.name === "suggestion") {
     event.preventDefault();
-    editor.elements.query.value = event.submitter.value;
-    editor.elements.query.focus();
-    document.getElementById("suggestions").replaceChildren();
-    refreshPreview();
+    useSuggestion(event.submitter.value);
+  } else if (event.submitter?.name === "open") {
+    event.preventDefault();
+    const open = event.submitter.value;
+    inTurn(async () => showPreview(await post(editor, { open })), "The list could not be opened.");
   } else if (event.submitter?.name === "suggest") {
     event.preventDefault();
     loadOnClick(event.submitter, "suggestions", "Trying edits on your votes…", "The suggestions could not be loaded.");
@@ -196,6 +197,37 @@ function refreshPreview() {
     preview.setAttribute("aria-busy", true);
     showPreview(await post(editor, {}).finally(() => preview.removeAttribute("aria-busy")));
   }, "The preview could not be updated.");
+}
+
+function useSuggestion(suggestion) {
+  const field = editor.elements.query;
+  inTurn(async () => {
+    const typed = field.value;
+    const edited = await post(editor, { suggestion }).catch((error) => (error.status === 400 ? null : Promise.reject(error)));
+    if (edited === null) return say("Mend the query first, and the suggestion can be added to it.");
+    if (typed !== field.value) return useSuggestion(suggestion);
+    field.value = edited;
+    field.focus();
+    document.getElementById("suggestions").replaceChildren();
+    refreshPreview();
+  }, "The suggestion was not used.");
+}
+
+// After Back, the browser puts what was typed into a page whose preview is of the saved query.
+function matchPreviewToForm() {
+  const { query, always, language, exact } = editor.elements;
+  const typed = JSON.stringify([query.value.trim(), always.value.trim(), language.value, exact.checked]);
+  const previewed = document.getElementById("previewed");
+  if (previewed && JSON.stringify(JSON.parse(previewed.value)) !== typed) refreshPreview();
+}
+
+if (editor) window.addEventListener("pageshow", () => setTimeout(matchPreviewToForm));
+
+for (const field of document.querySelectorAll("[data-most-bytes]")) {
+  field.addEventListener("change", () => {
+    const size = [...field.files].reduce((sum, file) => sum + file.size, 0);
+    field.setCustomValidity(size > field.dataset.mostBytes ? "Choose up to 1 MB at a time." : "");
+  });
 }
 
 async function loadOnClick(button, regionId, waiting, failure) {
