@@ -21,6 +21,7 @@ from alertd.config.loading import Config
 from alertd.config.model import Remote
 from alertd.config.paths import resolve
 from alertd.config.secret import Secret
+from alertd.config.values import did_you_mean
 from alertd.deciding.sentence_models import SentenceModels
 from alertd.polling.kinds.mailbox import probe_folders
 from alertd.polling.pacing import TooSoonError
@@ -90,6 +91,30 @@ def warnings(config: Config) -> Iterator[str]:
             yield f"{dotted(('services', name))} has headers or a key, so it is open to nobody until you set `users`"
     yield from SearchPlan(config).warnings()
     yield from map(kept_private_notice, _kept_private(config))
+    yield from _left_out(config)
+
+
+def _left_out(config: Config) -> Iterator[str]:
+    """Names the sources that a shared topic asks for by name, but cannot use."""
+    for user, name, topic in config.topics():
+        for source in topic.sources or ():
+            allowed = config.readers(config.settings.sources[source])
+            if barred := [one for one in config.topic_readers(user, name) if allowed and one not in allowed]:
+                yield f"{user}/{name} leaves out the source {source}, which its follower {barred[0]} may not see"
+
+
+def sharing_errors(config: Config) -> list[Finding]:
+    """Lists what is wrong with `follows` and `shared_with`. It makes the config wrong, but stops nothing else."""
+    sharing, users = config.sharing, config.settings.users
+    errors = [(topic, "follows", f"{reason}, so this follow is inactive") for topic, reason in sharing.refusals.items()]
+    errors += [
+        (topic, "shared_with", f"there is no user {name!r}{did_you_mean(name, users)}")
+        for topic, name in sharing.strangers()
+    ]
+    return [
+        Finding("config", False, str(config.error(("users", topic.user, "topics", topic.name, key), problem)))
+        for topic, key, problem in errors
+    ]
 
 
 def _kept_private(config: Config) -> list[str]:

@@ -53,12 +53,12 @@ def check(online: bool, as_json: bool) -> None:
         click.echo(f"alertd: warning: {clean(warning)}", err=True)
     sizes = len(config.settings.sources), len(config.settings.users), len(list(config.topics()))
     summary = ", ".join(map(counted, sizes, ("source", "user", "topic")))
-    failed = False
-    offline = checks.Finding("config", True, summary), *checks.faults(config)
+    failed, errors = False, checks.sharing_errors(config)
+    offline = *(errors or [checks.Finding("config", True, summary)]), *checks.faults(config)
     for finding in chain(offline, checks.try_online(open_app()) if online else ()):
         failed |= finding.ok is False
         if as_json:
             print_json([asdict(finding)])
         else:
             click.echo(f"{_MARKS[finding.ok]} {clean(finding.subject)}: {clean(finding.detail)}")
-    sys.exit(int(failed))
+    sys.exit(2 if errors else int(failed))

@@ -23,9 +23,10 @@ def status(as_json: bool) -> None:
     """Show source health, each topic's next digest and report card, and the outbox."""
     app = open_app()
     sources, topics, outbox = _sources(app), _topics(app), _outbox(app)
-    learning, faults = _learning(app), _faults(app)
+    learning, faults, follows = _learning(app), _faults(app), _inactive_follows(app)
     if as_json:
         groups = {"source": sources, "topic": topics, "outbox": [outbox], "learning": learning, "fault": faults}
+        groups["follow"] = follows
         print_json({"kind": kind, **row} for kind, rows in groups.items() for row in rows)
         return
     for row in faults:
@@ -36,11 +37,18 @@ def status(as_json: bool) -> None:
         ("topic", "waiting", "next digest", "report card"),
         ((f"{t['user']}/{t['topic']}", t["waiting"], _next_digest(t), _report_card(t)) for t in topics),
     )
-    for row in learning:
+    for row in (*follows, *learning):
         click.echo(clean(row["problem"]))
     click.echo(f"\nOutbox: {counted(outbox['queued'], 'message')} queued, {outbox['failed']:,} failed.")
     for problem in outbox["errors"]:
         click.echo(clean(f"  {problem}"))
+
+
+def _inactive_follows(app: "Alertd") -> list[Row]:
+    return [
+        {"user": one.user.name, "topic": one.name, "problem": f"{one.path} is inactive: {one.reason}"}
+        for one in app.roster.refused_follows.values()
+    ]
 
 
 def _faults(app: "Alertd") -> list[Row]:

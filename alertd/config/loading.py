@@ -80,13 +80,13 @@ class Config:
 
     @cached_property
     def sharing(self) -> Sharing:
-        return Sharing(self.settings, self._closed_list)
+        return Sharing(self.settings, self.closed_list)
 
     def topic_readers(self, user: str, name: str) -> tuple[str, ...]:
         """Names a topic's owner, and then its followers."""
         return self.sharing.readers(TopicName(user, name))
 
-    def _closed_list(self, topic: TopicName, reader: str) -> str | None:
+    def closed_list(self, topic: TopicName, reader: str) -> str | None:
         """Names a watchlist that the topic uses and the reader may not see."""
         entry, loaded = self.settings.users[topic.user].topics[topic.name], self.loaded_lists_of(topic.user)
         closed = {name for name, one in loaded.items() if not one.is_open_to(reader)}

@@ -23,15 +23,18 @@ class Sharing:
         """`closed_list` names a watchlist of a topic that is not open to a user, if there is one."""
         self._users, self._closed_list = settings.users, closed_list
         self.followed: dict[TopicName, TopicName] = {}
-        self.followers: dict[TopicName, list[TopicName]] = defaultdict(list)
+        self._followers: dict[TopicName, dict[str, TopicName]] = defaultdict(dict)
         self.refusals: dict[TopicName, str] = {}  # in words that the follower may read
         for follower, entry in self._entries():
             if entry.follows:
                 self._add(follower, entry.follows)
 
+    def followers(self, topic: TopicName) -> list[TopicName]:
+        return list(self._followers.get(topic, {}).values())
+
     def readers(self, topic: TopicName) -> tuple[str, ...]:
         """Names the owner, and then the followers."""
-        return topic.user, *(follower.user for follower in self.followers.get(topic, ()))
+        return topic.user, *self._followers.get(topic, ())
 
     def audience(self, topic: TopicName) -> list[str]:
         """Names the users who may follow a topic."""
@@ -40,7 +43,9 @@ class Sharing:
         return [name for name in dict.fromkeys(named) if name and name != topic.user]
 
     def offered_to(self, user: str) -> list[TopicName]:
-        return [topic for topic, entry in self._entries() if entry.shared_with and user in self.audience(topic)]
+        """Lists the topics that a user may follow, and does not yet."""
+        shared = (topic for topic, entry in self._entries() if entry.shared_with and self._is_shared(topic, user))
+        return [topic for topic in shared if user not in self.readers(topic) and not self._closed_list(topic, user)]
 
     def strangers(self) -> Iterator[tuple[TopicName, str]]:
         """Yields the names in `shared_with` that are nobody's."""
@@ -52,16 +57,20 @@ class Sharing:
         topic = self._find(wanted)
         if topic and topic.user == follower.user:
             self.refusals[follower] = f"{wanted} is a topic of {follower.user}'s own"
-        elif not topic or follower.user not in self.audience(topic):
+        elif not topic or not self._is_shared(topic, follower.user):
             # Whether there is such a topic is its owner's business.
             self.refusals[follower] = f"no topic {wanted} is shared with {follower.user}"
-        elif follower.user in self.readers(topic):
+        elif follower.user in self._followers[topic]:
             self.refusals[follower] = f"{follower.user} already follows {wanted} under another name"
         elif self._closed_list(topic, follower.user):
-            self.refusals[follower] = f"{wanted} uses a watchlist whose `users` do not include {follower.user}"
+            self.refusals[follower] = f"{wanted} uses a watchlist that is not open to {follower.user}"
         else:
             self.followed[follower] = topic
-            self.followers[topic].append(follower)
+            self._followers[topic][follower.user] = follower
+
+    def _is_shared(self, topic: TopicName, user: str) -> bool:
+        shared_with = self._users[topic.user].topics[topic.name].shared_with or ()
+        return shared_with == EVERYONE or user in shared_with or user in self.audience(topic)
 
     def _find(self, path: str) -> TopicName | None:
         owner, _, name = path.partition("/")

@@ -12,6 +12,7 @@ from alertd.delivery.digest.message import Content
 from alertd.delivery.digest.rendering import templates_in
 from alertd.delivery.digest.silence import Silence
 from alertd.delivery.first_polls import Due, FirstPolls
+from alertd.delivery.refused_follows import tell_of_refusals
 from alertd.delivery.report import Preview, SendReport
 from alertd.delivery.send.dispatch import LONGEST_WAIT, Round
 from alertd.delivery.send.probe import probe
@@ -98,6 +99,7 @@ class Sender:
     def _follow_roster(self, roster: Roster) -> None:
         if roster is not self._followed:
             timetable.follow_roster(self._workspace.db, roster, time.time())
+            tell_of_refusals(self._workspace, roster)
             self._followed = roster
 
     def _users_waiting(self, roster: Roster) -> Iterable[User]:

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from alertd.store.database import Database, as_list
 
 EMAIL = "email"
-Kind = Literal["digest", "outage", "notice"]
+Kind = Literal["digest", "outage", "follow", "notice"]  # "follow" says that one is inactive
 Fault = Literal[
     "server",  # it cannot be reached, or the config is wrong: no message would get through
     "later",  # this message or recipient is put off

@@ -181,7 +181,7 @@ class Roster:
         return self._ids[self._users[key.user].id, key.name]
 
     def _topic(self, key: TopicName, settings: TopicSettings, ids: Ids) -> Topic:
-        user, followers = self._users[key.user], self.config.sharing.followers.get(key, ())
+        user, followers = self._users[key.user], self.config.sharing.followers(key)
         users, searches = self.settings.users, frozenset(ids.searches.by_topic.get(self._id(key), ()))
         return Topic(
             id=self._id(key),
@@ -255,7 +255,7 @@ class Roster:
 
     def readers_of(self, topic: Topic) -> list[Subscription]:
         """Lists the owner's subscription, and then the followers'."""
-        followers = self.config.sharing.followers.get(TopicName(topic.user.name, topic.name), ())
+        followers = self.config.sharing.followers(TopicName(topic.user.name, topic.name))
         return [self.subscriptions[id] for id in (topic.id, *map(self._id, followers))]
 
     def topic(self, user: str, name: str) -> Topic:

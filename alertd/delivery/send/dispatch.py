@@ -28,7 +28,7 @@ from alertd.workspace.workspace import Workspace
 log = logging.getLogger(__name__)
 
 FIRST_WAIT, LONGEST_WAIT = 5.0, 900.0
-PATIENCE = {"digest": 7 * 86400, "outage": 86400, "notice": 3600}  # seconds of retries
+PATIENCE = {"digest": 7 * 86400, "outage": 86400, "follow": 7 * 86400, "notice": 3600}  # seconds of retries
 MOST_UNANSWERED = 3
 MAIL_CONNECTIONS, CHANNEL_CONNECTIONS = 4, 32
 MAILDIR = "mail"

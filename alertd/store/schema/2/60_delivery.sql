@@ -14,6 +14,9 @@ INSERT INTO subscriptions
 SELECT id, id, coalesce((SELECT seq FROM sqlite_sequence WHERE name = 'items'), 0), iif(active, 'running', 'removed'), listed_at
 FROM topics;
 
+-- The inactive follows that their users have been told of.
+CREATE TABLE refusals_told (subscription_id INTEGER PRIMARY KEY REFERENCES topics ON DELETE CASCADE);
+
 -- What became of a decision for one reader. A digest holds no words of its own: its contents are these rows.
 CREATE TABLE digest_items (
     subscription_id INTEGER NOT NULL REFERENCES topics ON DELETE CASCADE,
