@@ -83,6 +83,8 @@ def explain(app: Alertd, subscription: Subscription, stored: StoredItem) -> Expl
     text = _decided(subscription.topic, history.topic_at(stored, fate.decided_at), stored, decision)
     if decision.verdict != "hold":
         text += f" {_whereabouts(app, subscription, fate, vote)}"
+    if vote and decision.verdict != "alert":
+        text += " You marked it as relevant, so it is now among your alerts."
     return Explanation(decision.verdict, text, None, decision, None, digest_id, vote)
 
 

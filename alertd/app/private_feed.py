@@ -45,4 +45,8 @@ def entries(workspace: Workspace, subscription: Subscription, latest: list[Liste
         return older is not None and older.verdict == "alert"
 
     firsts = [by_id[story[0].id] for story in reversed(stories)]
-    return [one for one in firsts if one.vote is not False and not repeats_an_older_alert(one)][:ENTRIES]
+    shown = [one for one in firsts if one.vote is not False and not repeats_an_older_alert(one)][:ENTRIES]
+    # An item that a vote has just made an alert is new to the feed, however long ago it came.
+    since, ids = shown[-1].stored.seen_at if shown else 0, {one.stored.id for one in shown}
+    late = listings.made_alerts_by_vote(workspace.db, subscription.id, subscription.user.id, since)
+    return [*(one for one in late if one.stored.id not in ids), *shown][:ENTRIES]

@@ -62,6 +62,14 @@ def voted(db: Database, subscription_id: int, user_id: int, before: int | None, 
     return list(map(_listed, db.rows(sql, parameters)))
 
 
+def made_alerts_by_vote(db: Database, subscription_id: int, user_id: int, since: float) -> list[Listed]:
+    """List the questions and held items that the reader has marked as relevant since then, newest first."""
+    rows, parameters = ListFilter(voted="yes").rows(subscription_id, user_id)
+    sql = f"""SELECT {items.COLUMNS}, d.*, 0 AS position {rows} AND d.verdict != 'alert'
+    AND d.item_id IN (SELECT item_id FROM votes WHERE topic_id = :id AND voted_at >= :voted) ORDER BY d.item_id DESC"""
+    return list(map(_listed, db.rows(sql, parameters | {"voted": since})))
+
+
 def count(db: Database, subscription_id: int, user_id: int, chosen: ListFilter) -> int:
     rows, parameters = chosen.rows(subscription_id, user_id)
     return int(db.value(f"SELECT count(*) {rows}", parameters))

@@ -57,12 +57,10 @@ def _to_sign_in() -> Response:
         return Response("Signed out.", 401, mimetype="text/plain")
     response = redirect(url_for("account.ask_for_link"), 303)
     if request.method == "POST":
-        form_page = urlsplit(request.referrer or "")
-        path, query = form_page.path, form_page.query
         set_cookie(response, UNSAVED_COOKIE, "1", _UNSAVED_SECONDS)
-    else:
-        path, query = urlsplit(request.base_url).path, request.query_string.decode("latin-1")
-    wanted = iri_to_uri(path).removeprefix(iri_to_uri(request.script_root)) + (query and f"?{query}")
+    has_page = request.url_rule is not None and "GET" in (request.url_rule.methods or ())
+    asked = urlsplit(iri_to_uri(request.url if has_page else request.referrer or ""))
+    wanted = asked.path.removeprefix(iri_to_uri(request.script_root)) + (asked.query and f"?{asked.query}")
     set_cookie(response, WANTED_COOKIE, own_page(wanted), _WANTED_SECONDS)
     return response
 

@@ -38,7 +38,7 @@ def feed(token: str) -> Response:
     latest, links = private_feed.latest_alerts(app(), subscription), Links.of(app())
     response = Response(mimetype="application/atom+xml", headers={"Cache-Control": "private, no-cache"})
     # The tag comes from what the feed is made of, so that a reader's polling costs no rendering.
-    made_of = [(one.stored, one.vote is False, one.same_as) for one in latest]
+    made_of = listings.revision(app().db, subscription.topic.id), [(one.stored, one.same_as) for one in latest]
     response.set_etag(sha256(repr((subscription.name, links.base_url, made_of)).encode()).hexdigest())
     if response.make_conditional(request).status_code == 200:
         entries, history = private_feed.entries(app(), subscription, latest), TopicHistory(app().db, subscription)

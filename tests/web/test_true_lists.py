@@ -65,7 +65,18 @@ def test_a_held_item_that_is_voted_relevant_becomes_an_alert(site, ana):
     after = held.press(f"{site.ids['held']}:yes")
     assert "Gold album for the band" not in after.texts(".title")
     assert ana.get(path).texts(".title")[0] == feed_titles(site)[0] == "Gold album for the band"
+    assert "now among your alerts" in ana.get(f"/why?q={site.ids['held']}").text
     assert int(after.texts("#size-alerts")[0]) == int(held.texts("#size-alerts")[0]) + 1
+
+
+def test_a_held_item_reaches_the_feed_though_a_hundred_alerts_have_come_since(site):
+    site.train()
+    site.add("held", "Gold album for the band", "The singer starts a music tour for the fans of her album.")
+    site.rewrite("# not sport", '\nmode = "exact"')
+    site.app.ingest([Item(f"https://many.example/{title}", title) for title in distinct_titles("Gold", 130)], "wire")
+    site.app.vote("ana", "gold", site.ids["held"], True)
+    titles = feed_titles(site)
+    assert titles[0] == "Gold album for the band" and len(titles) == 100
 
 
 def test_a_list_marks_the_query_that_an_item_met(site, ana):
