@@ -46,7 +46,7 @@ def room_for_sources(app: Alertd, user: User) -> int:
 
 
 def may_write_sources(app: Alertd, user: User) -> bool:
-    return is_writable(app.roster.config.file_of(*_key(user)))
+    return is_writable(app.roster.config.file_of(*_beside(user)))
 
 
 def offers_at(app: Alertd, user: User, address: str) -> list[Offer]:
@@ -75,9 +75,8 @@ def add_sources(app: Alertd, user: User, entries: Iterable[SourceEntry]) -> None
         names = FreeNames(own_sources(app, user))
         new = [offer.entry for offer in _offers(app, user, checked) if not offer.obstacle]
         _require_room(app, user, len(new))
-        edit.add(
-            _key(user), {names.new(source_name(one.url, one.title)): {"url": one.url, **one.settings} for one in new}
-        )
+        tables = {names.new(source_name(one.url, one.title)): {"url": one.url, **one.settings} for one in new}
+        edit.add(_key(user), tables, _beside(user))
 
 
 def remove_source(app: Alertd, user: User, name: str) -> None:
@@ -119,6 +118,11 @@ def _require_room(app: Alertd, user: User, count: int) -> None:
     if count > (room := room_for_sources(app, user)):
         most = app.roster.settings.server.own_sources
         raise UsageError(f"you can have {most:,} sources of your own, and there is room for {room or 'no'} more")
+
+
+def _beside(user: User) -> Key:
+    """Gives the key of the reader's topics, whose file may be the only one that they can write to."""
+    return "users", user.name, "topics"
 
 
 def _key(user: User) -> Key:

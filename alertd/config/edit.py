@@ -28,12 +28,15 @@ class Edit:
         elif value != _at(files.holder(self.config.files, key).table, key):
             self._document(self.config.file_of(*key)).set(key, value)
 
-    def add(self, parent: Key, entries: Mapping[str, Mapping[str, Any]]) -> None:
-        """New sources, users or topics, by name. Add many in one call: each call reads through the file."""
+    def add(self, parent: Key, entries: Mapping[str, Mapping[str, Any]], beside: Key = ()) -> None:
+        """Adds sources, users or topics by name, in the file that holds `beside` or else their parent.
+
+        Add many in one call, since each call reads through the file.
+        """
         for name in entries:
             self._require_free((*parent, name))
         if entries:
-            self._document(self.config.file_of(*parent)).add_tables(parent, entries)
+            self._document(self.config.file_of(*beside or parent)).add_tables(parent, entries)
 
     def remove(self, key: Key) -> None:
         for path in self._holders(key):

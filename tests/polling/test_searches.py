@@ -213,7 +213,7 @@ def test_the_window_reaches_back_over_a_time_in_which_alertd_was_down(desk, goog
     for days in (0.04, 11.5, 400):
         clock(days * DAY)
         desk.poll()
-    assert [one["q"].split(":")[1] for one in google.asked] == ["7d", "2d", "13d", "100d"]
+    assert [one["q"].split(":")[1] for one in google.asked] == ["7d", "2d", "13d", "90d"]
 
 
 def test_an_edited_query_starts_a_first_poll_and_mails_nothing_twice(desk, google, clock):

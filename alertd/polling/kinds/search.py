@@ -21,7 +21,7 @@ from alertd.sources.services.addresses import Request
 from alertd.workspace.roster import Source
 from alertd.workspace.workspace import Workspace
 
-MOST_DAYS = 100  # No search looks further back, however long alertd was down.
+MOST_DAYS = 90  # No search looks further back, however long alertd was down.
 _LANDMARKS = 20
 _CUT_OFF_SHOWN = 7 * DAY
 
