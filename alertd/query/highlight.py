@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -10,11 +10,13 @@ from alertd.query.keys import Pattern
 from alertd.query.rule import Rule
 from alertd.query.scanning import Phrases, ScannedText
 from alertd.text.stemming import stem
-from alertd.text.words import word_places, written_words
+from alertd.text.words import written_words
 
 Pieces = list[tuple[str, bool]]  # text, and whether it is marked
 
-_MOST_WINDOWS = 300
+_OPENING = 2000  # characters
+_TERM, _EXTRA_WORD = 2, 1  # what each is worth in a snippet
+_MOST_MARKS = 300  # that a snippet is chosen from
 _SENTENCE_END = re.compile(r"[.!?]\s+|[。！？]")
 
 
@@ -22,18 +24,22 @@ class _Mark(NamedTuple):
     start: int
     end: int
     name: str
-    worth: int  # in a snippet
+    worth: int
 
 
 def highlight(text: str, rule: Rule, extra_words: Iterable[str] = (), field: str = "text") -> Pieces:
-    """The pieces add up to `text`. Extra words, or their stems, are marked in any inflection."""
+    """Cuts a text into marked and plain pieces. Extra words, or their stems, are marked in any inflection."""
     return _pieces(text, _marks(text, rule, extra_words, field), 0, len(text))
 
 
 def snippet(text: str, rule: Rule, extra_words: Iterable[str] = (), width: int = 240) -> Pieces:
-    """About `width` characters on one line, with as many different terms as fit."""
-    text = " ".join(text.split())
-    marks = _marks(text, rule, extra_words, "text")
+    """Picks about `width` characters on one line, with as many different terms as fit."""
+    text, extra_words = " ".join(text.split()), list(extra_words)
+    # Most long texts show a term early, and then the rest need not be read.
+    opening = text[: max(_OPENING, text.find(" ", _OPENING))]
+    marks = list(_marks(opening, rule, extra_words, "text"))
+    if opening != text and not any(mark.worth == _TERM and mark.end + width < len(opening) for mark in marks):
+        marks = list(islice(_marks(text, rule, extra_words, "text"), _MOST_MARKS))
     start, end = _window(text, marks, width)
     pieces = [("… ", False)] * (start > 0) + _pieces(text, marks, start, end)
     return pieces + [(" …", False)] * (end < len(text))
@@ -45,17 +51,17 @@ def _extra_patterns(word: str, language: str) -> list[Pattern]:
     return stems if written else []
 
 
-def _marks(text: str, rule: Rule, extra_words: Iterable[str], field: str) -> list[_Mark]:
+def _marks(text: str, rule: Rule, extra_words: Iterable[str], field: str) -> Iterator[_Mark]:
     extra = ((word, pattern) for word in extra_words for pattern in _extra_patterns(word, rule.language))
-    sought = [(Phrases(extra, rule.language), 1)]
-    sought += [(rule.phrases[leaf], 2) for leaf in rule.sought if field in leaf.fields]
+    sought = [(Phrases(extra, rule.language), _EXTRA_WORD)]
+    sought += [(rule.phrases[leaf], _TERM) for leaf in rule.sought if field in leaf.fields]
     scanned = ScannedText(text, rule.demand)
     found = {span[:2]: (span.name, worth) for phrases, worth in sought for span in scanned.find(phrases)}
-    places = list(islice(word_places(text), max((stop for _, stop in found), default=0)))
-    return [_Mark(places[first][0], places[stop - 1][1], *found[first, stop]) for first, stop in sorted(found)]
+    for first, stop in sorted(found):
+        yield _Mark(scanned.place(first)[0], scanned.place(stop - 1)[1], *found[first, stop])
 
 
-def _pieces(text: str, marks: list[_Mark], start: int, end: int) -> Pieces:
+def _pieces(text: str, marks: Iterable[_Mark], start: int, end: int) -> Pieces:
     merged: list[list[int]] = []
     for mark in marks:
         if mark.end <= start or mark.start >= end:
@@ -82,7 +88,7 @@ def _window(text: str, marks: list[_Mark], width: int) -> tuple[int, int]:
 
 def _best_marks(marks: list[_Mark], width: int) -> list[_Mark]:
     starts = [mark.start for mark in marks]
-    windows = (marks[n : bisect_right(starts, start + width)] for n, start in enumerate(starts[:_MOST_WINDOWS]))
+    windows = (marks[n : bisect_right(starts, start + width)] for n, start in enumerate(starts))
     return max(windows, key=lambda shown: sum({mark.name: mark.worth for mark in shown}.values()), default=[])
 
 

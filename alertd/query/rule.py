@@ -115,6 +115,11 @@ class Rule:
                 found.append(self._written_term(leaf))
         return list(dict.fromkeys(found))
 
+    def is_mentioned_in(self, text: str) -> bool:
+        """Tells whether a text holds any term that is sought, in whatever field."""
+        scanned = ScannedText(text, self.demand)
+        return any(scanned.holds(self.phrases[leaf]) for leaf in self.sought)
+
     def reading(self) -> str:
         return Wording(self.language).of(self.tree) or "nothing"
 
@@ -151,7 +156,7 @@ class _Trial:
     def holds(self, node: Node) -> bool:
         match node:
             case Term():
-                return any(self._spans((node,), field, text) for field, text in self._sections(node.fields))
+                return any(text.holds(self._rule.phrases[node]) for _, text in self._sections(node.fields))
             case Listed():
                 return bool(self.names(node))
             case Filter():

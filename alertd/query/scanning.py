@@ -1,15 +1,22 @@
 """Finds a few terms in one text, word by word. For many queries at once, there is the matcher."""
 
+import re
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import chain, compress, repeat
+from operator import contains
 from typing import NamedTuple, Self
 
 from alertd.query.keys import Demand, Pattern
 from alertd.query.patterns import patterns
 from alertd.query.tree import Term
-from alertd.text.words import chunks, written_words
+from alertd.text.words import chunks, word_places, written_words
 
 _LONGEST_REMEMBERED = 40
+_STRETCH = re.compile(r".{1,400}\S*", re.DOTALL)
+
+_Keys = tuple[str, ...]  # of one word
 
 
 class Span(NamedTuple):
@@ -35,7 +42,7 @@ class Phrases:
         return cls(((term.text, pattern) for term in terms for pattern in patterns(term, language)), language)
 
 
-def _chunk_keys(chunk: str, demand: Demand) -> tuple[tuple[str, ...], ...]:
+def _chunk_keys(chunk: str, demand: Demand) -> tuple[_Keys, ...]:
     return tuple(tuple(demand.offered_keys(word)) for word in written_words(chunk))
 
 
@@ -43,20 +50,54 @@ _remembered_keys = lru_cache(20_000)(_chunk_keys)
 
 
 class ScannedText:
+    """Knows which keys a text holds. It works out their order, and the places of words, only when it is asked."""
+
     def __init__(self, text: str, demand: Demand) -> None:
-        self._words = [
-            keys
-            for chunk in chunks(text)
-            for keys in (_remembered_keys if len(chunk) <= _LONGEST_REMEMBERED else _chunk_keys)(chunk, demand)
-        ]
-        self._present = set[str]().union(*self._words)
+        self._stretches = _STRETCH.findall(text)
+        self._chunks = list(map(chunks, self._stretches))
+        distinct = set[str]().union(*self._chunks)
+        long = {chunk for chunk in distinct if len(chunk) > _LONGEST_REMEMBERED}
+        self._keys = {chunk: _chunk_keys(chunk, demand) for chunk in long}
+        distinct -= long
+        self._keys.update(zip(distinct, map(_remembered_keys, distinct, repeat(demand)), strict=True))
+        self._present = set[str]().union(*chain.from_iterable(self._keys.values()))
+        self._places: dict[int, list[tuple[int, int]]] = {}  # by stretch
+
+    @cached_property
+    def _order(self) -> tuple[list[_Keys], list[int]]:
+        """Gives the keys of each word, and the number of each stretch's first word."""
+        words: list[_Keys] = []
+        firsts = []
+        for pieces in self._chunks:
+            firsts.append(len(words))
+            words += chain.from_iterable(map(self._keys.__getitem__, pieces))
+        return words, firsts
+
+    def holds(self, phrases: Phrases) -> bool:
+        return any(len(pattern) == 1 or self._starts(pattern) for _, pattern in self._possible(phrases))
 
     def find(self, phrases: Phrases) -> Iterator[Span]:
-        words, present = self._words, self._present
-        for first_key in phrases.by_first_key.keys() & present:
-            for name, pattern in phrases.by_first_key[first_key]:
-                if present.issuperset(pattern):
-                    starts: Iterable[int] = range(len(words) - len(pattern) + 1)
-                    for offset, key in enumerate(pattern):
-                        starts = [start for start in starts if key in words[start + offset]]
-                    yield from (Span(start, start + len(pattern), name) for start in starts)
+        for name, pattern in self._possible(phrases):
+            yield from (Span(start, start + len(pattern), name) for start in self._starts(pattern))
+
+    def place(self, number: int) -> tuple[int, int]:
+        """Gives where a word starts and ends in the text."""
+        firsts = self._order[1]
+        stretch = bisect_right(firsts, number) - 1
+        if stretch not in self._places:
+            offset = sum(map(len, self._stretches[:stretch]))
+            self._places[stretch] = [
+                (offset + start, offset + end) for start, end in word_places(self._stretches[stretch])
+            ]
+        return self._places[stretch][number - firsts[stretch]]
+
+    def _possible(self, phrases: Phrases) -> Iterator[tuple[str, Pattern]]:
+        for first_key in phrases.by_first_key.keys() & self._present:
+            yield from (entry for entry in phrases.by_first_key[first_key] if self._present.issuperset(entry[1]))
+
+    def _starts(self, pattern: Pattern) -> list[int]:
+        words = self._order[0]
+        starts = list(compress(range(len(words) - len(pattern) + 1), map(contains, words, repeat(pattern[0]))))
+        for offset in range(1, len(pattern)):
+            starts = [start for start in starts if pattern[offset] in words[start + offset]]
+        return starts

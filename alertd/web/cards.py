@@ -5,11 +5,10 @@ from datetime import datetime
 
 from alertd.app.reports import outlet
 from alertd.base.wording import shorten
-from alertd.delivery.digest.passages import excerpt
 from alertd.delivery.reasons import reason
 from alertd.domain.decision import Assessment
 from alertd.domain.item import StoredItem
-from alertd.query.highlight import Pieces, highlight
+from alertd.query.highlight import Pieces, highlight, snippet
 from alertd.query.rule import Rule
 from alertd.store.listings import Listed
 from alertd.web.voting import ANSWER_NAMES
@@ -49,7 +48,7 @@ def plain_card(stored: StoredItem, vote: bool | None = None) -> Card:
 def marked_card(stored: StoredItem, rule: Rule, vote: bool | None = None, words: tuple[str, ...] = ()) -> Card:
     card = plain_card(stored, vote)
     title = highlight(card.name, rule, words, "title")
-    return replace(card, title=title, snippet=excerpt(title, stored.item.text[:SEARCHED_CHARS], rule, words)[1])
+    return replace(card, title=title, snippet=snippet(stored.item.text[:SEARCHED_CHARS], rule, words))
 
 
 def topic_card(topic: Topic, stored: StoredItem, assessment: Assessment | None, vote: bool | None) -> Card:

@@ -9,13 +9,12 @@ from zoneinfo import ZoneInfo
 
 from alertd.base.logs import clean
 from alertd.base.wording import shorten
-from alertd.delivery.digest.passages import excerpt
 from alertd.delivery.digest.selection import Key, Selection, Story
 from alertd.delivery.digest.view import Ballot, Copy, Entry, Section, View
 from alertd.delivery.links import Links
 from alertd.delivery.reasons import reason
 from alertd.domain.item import Item, StoredItem
-from alertd.query.highlight import highlight
+from alertd.query.highlight import highlight, snippet
 from alertd.store import digests, items
 from alertd.store.database import Database
 from alertd.store.digests import Shown
@@ -96,8 +95,7 @@ class Presenter:
         words = () if assessment.rule_hit else assessment.words
         title = shorten(clean(item.title or item.text[: 2 * TITLE_CHARS] or item.url or "Untitled"), TITLE_CHARS)
         marked_title = highlight(title, rule, words, "title")
-        passages, pieces = excerpt(marked_title, item.text, rule, words)
-        read = item if assessment.basis == "always" else replace(item, text=passages)
+        pieces = snippet(item.text, rule, words)
         copies = {
             address: Copy(_site(m.stored.item), address) for m in story if (address := _web_address(m.stored.item))
         }
@@ -109,7 +107,7 @@ class Presenter:
             site=_site(item),
             author=_authors(item.author),
             published=self._local(item.published),
-            reason=clean(reason(topic, read, assessment)),
+            reason=clean(reason(topic, item, assessment)),
             probability=assessment.probability,
             also_at=[copy for copy in copies.values() if copy.url != url][:MOST_COPIES],
             votes=[],

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Sequence
 
 from alertd.deciding.known_examples import KnownExamples
-from alertd.delivery.digest.passages import mentions
 from alertd.delivery.digest.selection import Merit, Selection, select
 from alertd.domain.item import StoredItem
 from alertd.learning.stories import group, pack_keys, similar_ids
@@ -71,7 +70,8 @@ class Waiting:
         """Ranks a match. Before a topic has votes its alerts are equally likely, and a match in the title leads."""
         verdict, in_title = str(match.assessment.verdict), False
         if verdict != "hold":
-            in_title = mentions(match.stored.item.title, self._roster.subscriptions[match.subscription_id].topic.rule)
+            rule = self._roster.subscriptions[match.subscription_id].topic.rule
+            in_title = rule.is_mentioned_in(match.stored.item.title)
         return verdict, -match.assessment.probability, not in_title
 
     def _whole_text(self, stored: StoredItem) -> str:
