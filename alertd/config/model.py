@@ -116,7 +116,7 @@ class DocumentSettings(Remote):
 
     @property
     def kind(self) -> str:
-        return self.type or "feed" if (kind := super().kind) == "feed" else kind
+        return self.type if (kind := super().kind) == "feed" and self.type in ("page", "json") else kind
 
     @field_validator("select", mode="plain")
     @classmethod

@@ -98,4 +98,6 @@ def parse_select(value: Any, type: str | None) -> dict[str, str]:
         raise ValueError('select needs type = "page" or type = "json"')
     if not isinstance(value, dict):
         raise ValueError('expected a table of selectors, such as { item = "..." }')
+    if unknown := [name for name in value if name not in Select.model_fields]:
+        raise ValueError(f"unknown key {unknown[0]!r}; use {', '.join(Select.model_fields)}")
     return (PageSelect if type == "page" else JsonSelect).model_validate(value).given

@@ -9,6 +9,7 @@ INLINE_TAGS = "a|abbr|b|big|cite|code|em|font|i|mark|p|q|s|small|span|strong|sub
 _INLINE_PAIR = re.compile(rf"<({INLINE_TAGS})(?:\s[^<>]{{0,500}})?>(.{{0,500}}?)</\1\s*>", re.I | re.S)
 _BREAK = re.compile(r"<br\s*/?>|<img\s[^<>]*>", re.I)
 _MARKUP = re.compile(r"</[a-z][\w:-]*\s*>|<(?:br|hr|p|li|div)\s*/?>|<[a-z]\w*\s+[\w:-]+\s*=|<!--", re.I)
+_QUOTED_MARKUP = re.compile(r"`|<(?:!--|script|style|iframe|svg|object|select|template|textarea|title)", re.I)
 _REFERENCE = re.compile(r"&#?\w{1,32};")
 _MAX_NESTING = 4
 _MAX_TITLE = 10_000
@@ -23,6 +24,12 @@ def plain_text(text: str) -> str:
 def guessed_text(text: str) -> str:
     """Without a real tag in it, `a<b` and `Vec<T>` are words to keep."""
     return visible_text(text) if _MARKUP.search(text) else plain_text(_unescaped(text))
+
+
+def field_text(text: str) -> str:
+    """Reads a field of a JSON document, where an advisory in Markdown may quote tags that would swallow its text."""
+    quotes_markup = not text.startswith("<") and _QUOTED_MARKUP.search(text)
+    return plain_text(_unescaped(text)) if quotes_markup else guessed_text(text)
 
 
 def guessed_title(text: str) -> str:

@@ -15,7 +15,7 @@ from alertd.config.json_functions import Functions
 from alertd.domain.item import Item
 from alertd.sources.dates import read_date
 from alertd.sources.feeds.feed import MAX_ENTRIES, MAX_TAGS, TOO_MANY_ENTRIES, Feed
-from alertd.sources.feeds.prose import guessed_text, guessed_title, opening_words
+from alertd.sources.feeds.prose import field_text, guessed_title, opening_words
 
 _MILLISECONDS_FROM = 1e11  # As seconds, this would be the year 5138.
 _SECONDS_FROM = 1e8  # A smaller number is a year, or a date such as 20260304.
@@ -61,7 +61,7 @@ def _item(values: Mapping[str, Any]) -> Item:
     def texts(name: str) -> list[str]:
         return list(_texts(values.get(name)))
 
-    text = "\n".join(filter(None, map(guessed_text, texts("text"))))
+    text = "\n".join(filter(None, map(field_text, texts("text"))))
     return Item(
         url=next(iter(texts("link")), ""),
         title=guessed_title(" ".join(texts("title"))) or opening_words(text),
