@@ -51,6 +51,8 @@ class _LanguageRules:
         self._matcher = Matcher([], language)
         self._queries: list[str | Rule] = []
         self._askers: _Askers = {}
+        # A search's results concern its own topic alone, however many others have the same query.
+        self._askers_by_search: dict[int, _Askers] = {}
 
     def serve(self, askers: _Askers) -> None:
         """Compiles only new queries. Abandoned ones stay in the matcher until they, or their names, are many."""
@@ -62,10 +64,15 @@ class _LanguageRules:
         new = [query for query in askers if query not in known]
         self._matcher.add(new)
         self._queries += new
-        self._askers = askers
+        self._askers, self._askers_by_search = askers, {}
+        for query, topics in askers.items():
+            for topic, always in topics:
+                for source_id in topic.searches:
+                    self._askers_by_search.setdefault(source_id, {}).setdefault(query, []).append((topic, always))
 
     def matches(self, batch: Batch) -> Iterator[tuple[int, list[tuple[Topic, bool]]]]:
         rows, positions = self._matcher.pairs(batch.tokens(self._matcher.language))
         for row, position in zip(rows.tolist(), positions.tolist(), strict=True):
-            if askers := self._askers.get(self._queries[position]):
+            concerned = self._askers_by_search.get(batch.stored[row].source_id, self._askers)
+            if askers := concerned.get(self._queries[position]):
                 yield row, askers
