@@ -29,8 +29,8 @@ class Table(NamedTuple):
 def read_table(text: str, is_heading: Callable[[list[str]], bool]) -> Table:
     """Finds the first row that `is_heading` accepts, and gives the rows below it; without one, all rows.
 
-    Cells are stripped, and a row has as many as the heading. Blank rows, `# comments` and repeated headings
-    are left out. Reading the rows raises UsageError for one whose cells cannot be told apart.
+    Cells are stripped, and a row has as many as the heading. Blank rows, `# comments`, code fences and repeated
+    headings are left out. Reading the rows raises UsageError for one whose cells cannot be told apart.
     """
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     text = text.rstrip("\x1a")
@@ -60,7 +60,7 @@ def _rows(text: str, skipped: int, delimiter: str, heading: list[str]) -> Iterat
         cells = [cell.strip() for cell in written]
         if end > line and written[-1].endswith(_NO_DELIMITER):
             raise UsageError(f"line {line} opens a quotation mark that is not closed")
-        if not any(cells) or cells == heading or (cells[0].startswith("# ") and not any(cells[1:])):
+        if not any(cells) or cells == heading or (cells[0].startswith(("# ", "```")) and not any(cells[1:])):
             continue
         if len(cells) == 1 < len(heading) and cells[0].startswith("#"):
             continue

@@ -61,17 +61,17 @@ class IdleWatchers:
 
 class _Watcher(threading.Thread):
     def __init__(self, source: Source, on_mail: Callable[[Source], None]) -> None:
-        from alertd.sources.mail.connection import Line  # a daemon without mailboxes never loads IMAP
+        from alertd.sources.mail.connection import Interrupter  # a daemon without mailboxes never loads IMAP
 
         super().__init__(name=f"idle {source.name}", daemon=True)
         self.source, self._on_mail = source, on_mail
         self._stopped = threading.Event()
-        self._line = Line()
+        self._interrupter = Interrupter()
         self._rest = 0.0
 
     def stop(self) -> None:
         self._stopped.set()
-        self._line.cut()
+        self._interrupter.cut()
 
     def run(self) -> None:
         from alertd.sources.mail.refusals import LoginRefusedError, ServerBusyError
@@ -95,7 +95,7 @@ class _Watcher(threading.Thread):
         from alertd.sources.mail.connection import Address, connect
         from alertd.sources.mail.folder import Folder
 
-        with connect(self.source.settings, self._line) as client:
+        with connect(self.source.settings, self._interrupter) as client:
             if not client.has_capability("IDLE"):
                 log.info("%s: the server has no IDLE, so mail waits for the next poll", self.source.name)
                 return

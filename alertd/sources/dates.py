@@ -10,7 +10,10 @@ _HOURS = {"UT": 0, "EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT":
 _HOURS |= {"AST": -4, "ADT": -3, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "MSK": 3, "JST": 9, "KST": 9}
 # dateutil would read "GMT+9" as nine hours behind, as POSIX does, and trips on remarks, foreign weekdays
 # and the names of zones.
-_NOISE = re.compile(r"(?:GMT|UTC) ?(?=[+-]\d)|\(.*|^[^\W\d]+\.?,|(?<=:\d\d [+-]\d{4}) [A-Z]+$|\[?[A-Z]\w+/[A-Z]\w+\]?$")
+_NOISE = re.compile(
+    r"(?:GMT|UTC) ?(?=[+-]\d)|\(.*|^[^\W\d]+\.?,|\+(?=-\d)"
+    r"|(?<=:\d\d [+-]\d{4}) [A-Z]+$|\[?[A-Z]\w+/[A-Z]\w+\]?$|(?<=\d) (?:[A-Z][A-Za-z.]* )+Time$"
+)
 _NUMBERS_ALONE = re.compile(r"\d\d?([-/.])\d\d?\1(\d+)")
 _YEAR_WITHOUT_CENTURY = re.compile(r"(?<![-+:.\d])00\d\d\b")  # dateutil would read the year 0001 as 2001.
 _DEFAULT, _OTHER_DEFAULT = datetime(4, 1, 1), datetime(4, 3, 3)  # noqa: DTZ001

@@ -15,6 +15,7 @@ def read(text):
         'Name,City\n"Acme, Inc.",Oslo\nBolt,\n',
         "sep=;\r\nClients;\r\n;\r\nName;City\r\nAcme, Inc.;Oslo\r\n# a remark\r\nName;City\r\nBolt\r\n\x1a",
         '"Name"\t"City"\r Acme, Inc. \tOslo\rBolt\t\t',
+        "```csv\nName;City\nAcme, Inc.;Oslo\nBolt;\n```\n",
         "Name|City\nAcme, Inc.|Oslo\nBolt|",
     ],
 )

@@ -14,7 +14,7 @@ _BREAK = re.compile(r"\s*(?:$|[-–—:|·•(])")
 
 def as_brief(line: Line) -> Story | None:
     """Returns None unless the paragraph opens with a title, or has a link as an item of a list or at either end."""
-    if line.is_quoted or line.words < MIN_BRIEF_WORDS:
+    if line.is_quoted or line.words < (MIN_HEADLINE_WORDS if line.is_bullet and line.is_all_link else MIN_BRIEF_WORDS):
         return None
     url, linked_until = "", 0
     if line.links:

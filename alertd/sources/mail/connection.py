@@ -1,4 +1,4 @@
-"""A connection to an IMAP server: verified, logged in, and bounded in time."""
+"""Opens a connection to an IMAP server that is verified, logged in and bounded in time."""
 
 import imaplib
 import socket
@@ -49,7 +49,7 @@ class Address:
         )
 
 
-class Line:
+class Interrupter:
     """Lets another thread cut a connection, whatever it is waiting for."""
 
     def __init__(self) -> None:
@@ -83,13 +83,13 @@ class Line:
 
 
 class _Transport(imaplib.IMAP4):
-    def __init__(self, address: Address, context: ssl.SSLContext | None, line: Line) -> None:
-        self._context, self._line = context, line
+    def __init__(self, address: Address, context: ssl.SSLContext | None, interrupter: Interrupter) -> None:
+        self._context, self._interrupter = context, interrupter
         super().__init__(address.host, address.port)
 
     def _create_socket(self, timeout: float | None) -> socket.socket:
         plain = socket.create_connection((self.host, self.port), SILENCE_SECONDS)
-        self._line.hold(plain)
+        self._interrupter.hold(plain)
         return self._context.wrap_socket(plain, server_hostname=self.host) if self._context else plain
 
     def read(self, size: int) -> bytes:
@@ -99,8 +99,8 @@ class _Transport(imaplib.IMAP4):
 
 
 class _Client(IMAPClient):
-    def __init__(self, address: Address, context: ssl.SSLContext | None, line: Line) -> None:
-        self._transport = _Transport(address, context, line)
+    def __init__(self, address: Address, context: ssl.SSLContext | None, interrupter: Interrupter) -> None:
+        self._transport = _Transport(address, context, interrupter)
         super().__init__(address.host, address.port, ssl=bool(context), timeout=SILENCE_SECONDS)
         self._transport.debug = 0  # or every mail is formatted for a debug log
 
@@ -109,11 +109,14 @@ class _Client(IMAPClient):
 
 
 @contextmanager
-def connect(settings: Remote, line: Line | None = None) -> Iterator[IMAPClient]:
-    """Failures, in the block too, become SourceErrors. Whoever brings a `line` sets their own deadlines on it."""
-    if line is None:
-        line = Line()
-        with line.deadline(DEADLINE_SECONDS), connect(settings, line) as client:
+def connect(settings: Remote, interrupter: Interrupter | None = None) -> Iterator[IMAPClient]:
+    """Gives a client that is logged in, and turns its failures into SourceErrors.
+
+    A caller that brings an `interrupter` sets its own deadlines on it.
+    """
+    if interrupter is None:
+        interrupter = Interrupter()
+        with interrupter.deadline(DEADLINE_SECONDS), connect(settings, interrupter) as client:
             yield client
         return
     address, client = Address.of(settings), None
@@ -123,7 +126,7 @@ def connect(settings: Remote, line: Line | None = None) -> Iterator[IMAPClient]:
     except ConfigError as error:
         raise SourceError(str(error)) from None
     try:
-        client = _Client(address, context if address.security == "tls" else None, line)
+        client = _Client(address, context if address.security == "tls" else None, interrupter)
         if address.security == "starttls":
             if not client.has_capability("STARTTLS"):
                 raise SourceError(f'{address.host} offers no STARTTLS; use imaps://, or set security = "none"')
@@ -134,7 +137,7 @@ def connect(settings: Remote, line: Line | None = None) -> Iterator[IMAPClient]:
         with suppress(OSError, imaplib.IMAP4.error):
             client.logout()
     except (OSError, UnicodeError, imaplib.IMAP4.error) as error:
-        message = _without_secret(_explained(error, address, line), address, secret)
+        message = _without_secret(_explained(error, address, interrupter), address, secret)
         if refusals.is_throttled(error):
             raise ServerBusyError(message, refusals.suggested_wait(error)) from None
         raise SourceError(message) from None
@@ -142,7 +145,7 @@ def connect(settings: Remote, line: Line | None = None) -> Iterator[IMAPClient]:
         if client:
             with suppress(OSError):
                 client.shutdown()
-        line.hold(None)
+        interrupter.hold(None)
 
 
 def _secret(settings: Remote) -> str:
@@ -204,9 +207,9 @@ def _without_secret(message: str, address: Address, secret: str) -> str:
     return refusals.shortened(message)
 
 
-def _explained(error: Exception, address: Address, line: Line) -> str:
+def _explained(error: Exception, address: Address, interrupter: Interrupter) -> str:
     where = f"{address.host}:{address.port}"
-    if line.is_cut:
+    if interrupter.is_cut:
         return f"{where} took too long"
     if isinstance(error, ssl.SSLCertVerificationError):
         return f"the certificate of {where} is not trusted ({error.verify_message}); ca_file names a private authority"

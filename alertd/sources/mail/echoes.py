@@ -1,4 +1,4 @@
-"""alertd's own mail coming back: as it was sent, forwarded, answered or bounced."""
+"""Recognises alertd's own mail when it comes back: as it was sent, forwarded, answered or bounced."""
 
 import re
 from email.message import Message
@@ -24,7 +24,7 @@ def carries_own(message: Message, parts: list[Part]) -> bool:
 
 
 def writers_words(message: Message, text: str) -> str:
-    """What a person wrote beside the digest. The digest itself would match its topics all over again."""
+    """Returns what a person wrote beside the digest, which itself would match its topics all over again."""
     if mime.is_automatic(message):
         return ""
     lines = text.splitlines()

@@ -1,4 +1,4 @@
-"""One IMAP folder, opened read-only: which mails are new, and their bytes."""
+"""Opens an IMAP folder read-only, tells which mails are new, and fetches them."""
 
 import hashlib
 import imaplib
@@ -44,14 +44,14 @@ class Folder:
 
     @property
     def state(self) -> object:
-        """Changes when mail arrives."""
+        """Gives a value that changes when mail arrives."""
         return self._numbering, self._next_uid or self.size
 
     def cursor_at(self, uid: int) -> Cursor:
         return {**self._numbering, "uid": uid}
 
     def position(self, cursor: Cursor) -> int:
-        """The last UID read; 0 if the folder is another, or has been numbered afresh with or without saying so."""
+        """Returns the last UID read, or 0 if the folder is another or has been numbered afresh, even silently."""
         uid: int = cursor.get("uid", 0)
         same = self._numbering.items() <= cursor.items() and (self._next_uid is None or uid < self._next_uid)
         return uid if same else 0

@@ -23,6 +23,7 @@ _GOOGLE_FURNITURE = re.compile(
     r"You have received this email|This message was sent by Google|(?:Unsubscribe|NEWS|WEB|BLOGS|VIDEO|BOOKS)$"
 )
 _BYLINE = re.compile(r"(?:[Bb]y|[Vv]on|[Pp]ar|[Pp]or) [A-Z]")
+_MORE = re.compile(r"(?i)(?:more|all) (?:\w+ ){0,2}(?:news|stories|headlines|articles|products)\W*")
 _LABEL = re.compile(r"\W*(?:\d{1,3}\W+|\[\w+\]\s*|\w+:\s+)*")
 _SEPARATOR = re.compile(r"\s*(?:$|[-–—:|·•(\[.])")
 
@@ -158,7 +159,7 @@ class Listing:
         return (is_free or after_preamble) and words >= 3 and line.text[-1] not in ".,:;!。"
 
     def _last_link(self, line: Line) -> str:
-        """A link that ends its line, or any in an item of a list."""
+        """Returns the link that ends the line, or the first in an item of a list."""
         if not line.links or _is_post(line):
             return ""
         last = line.links[-1]
@@ -210,7 +211,7 @@ def _menus_and_adverts(entries: list[Story]) -> set[int]:
                 and median(word_count(one.title) for one in run) <= MAX_MENU_WORDS
             ):
                 found += [*run, last] if word_count(last.title) <= MAX_MENU_WORDS else run
-        found += [one for one in entries if _is_bare(one) and _is_button(one.head)]
+        found += [one for one in entries if _is_bare(one) and (_is_button(one.head) or _MORE.fullmatch(one.title))]
     return set(map(id, found))
 
 

@@ -1,4 +1,4 @@
-"""Headers and readable parts of a mail, however malformed.
+"""Reads the headers and the readable parts of a mail, however malformed it is.
 
 The `email` package's older interface is used: it is several times quicker, and raises on no header.
 """
@@ -83,7 +83,7 @@ def parse_headers(raw: bytes) -> Message:
 
 
 def _with_mended_headers(raw: bytes) -> bytes:
-    """The parser takes the first odd line for the body's start, which would lose the subject and the encoding."""
+    """Mends odd header lines. The parser takes the first for the body's start, and would lose the rest."""
     if not (found := _HEADERS.match(raw)):
         return raw
     headers = _SPACE_BEFORE_COLON.sub(rb"\1:", found[0])
@@ -94,7 +94,7 @@ def _with_mended_headers(raw: bytes) -> bytes:
 
 
 def header(message: Message, name: str) -> str:
-    """The first header of this name, decoded and on one line."""
+    """Returns the first header of this name, decoded and on one line."""
     name = name.lower()
     value = next((value for key, value in message.raw_items() if key.lower() == name), "")
     return _header_text(value)
@@ -121,12 +121,12 @@ def _decoded_words(run: re.Match[str]) -> str:
 
 
 def sent_at(message: Message) -> datetime | None:
-    """The Date header, or failing that the time of delivery."""
+    """Returns the time in the Date header, or failing that the time of delivery."""
     return read_date(header(message, "Date")) or read_date(header(message, "Received").rpartition(";")[2])
 
 
 def is_automatic(message: Message) -> bool:
-    """Whether it is a bounce, a receipt or an automatic reply."""
+    """Tells whether the mail is a bounce, a receipt or an automatic reply."""
     return (
         message.get_content_type() == "multipart/report"
         or header(message, "Auto-Submitted").lower() not in ("", "no")
@@ -143,7 +143,7 @@ def children(message: Message) -> list[Message]:
 
 
 def readable_parts(message: Message, alone: bool = True) -> Iterator[Part]:
-    """What a mail program would show, in order."""
+    """Gives the parts that a mail program would show, in order."""
     kind, inner = message.get_content_type(), children(message)
     if kind == "multipart/alternative" and inner:
         yield from _best_version([list(readable_parts(child, False)) for child in inner])
@@ -157,7 +157,7 @@ def readable_parts(message: Message, alone: bool = True) -> Iterator[Part]:
 
 
 def _best_version(versions: list[list[Part]]) -> list[Part]:
-    """The HTML, which keeps the links, unless it is a mere picture beside the plain text."""
+    """Picks the HTML, which keeps the links, unless it is a mere picture beside the plain text."""
     sizes = [sum(len(URL.sub("", part.text)) for part in parts) for parts in versions]
     whole = [parts for parts, size in zip(versions, sizes, strict=True) if 3 * size >= max(sizes)]
     return max(whole, key=lambda parts: any(part.kind == "html" for part in parts))

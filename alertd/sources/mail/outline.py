@@ -75,7 +75,8 @@ def _announced(lines: list[Line]) -> set[int]:
             wording = " ".join(re.findall(r"[^\W\d]+", line.text.casefold()))
             if wording and (first := first_at.setdefault(wording, at)) != at:
                 repeats.setdefault(first, at)
-    entries = [first for first in sorted(repeats) if first < min(repeats.values())]
+    first_repeat = min(repeats.values(), default=0)
+    entries = [first for first in sorted(repeats) if first < first_repeat]
     found = [repeats[first] for first in entries]
     is_table = len(entries) >= MIN_HEADINGS and entries[-1] - entries[0] < 3 * len(entries)
     return set(found) if is_table and all(one + 1 < following for one, following in pairwise(found)) else set()

@@ -1,4 +1,4 @@
-"""A plain-text mail as the lines that its HTML twin would have: a title with a URL beside it is a linked title."""
+"""Reads a plain-text mail as the lines that its HTML twin would have: a title beside a URL is a linked title."""
 
 import re
 from collections.abc import Iterator
@@ -76,7 +76,7 @@ def _lines(entry: list[str]) -> Iterator[Line]:
 
 
 def _around_link(rows: list[str]) -> tuple[str, list[str], list[str]]:
-    """The link that has a row to itself, or else the first, with the rows before and after it."""
+    """Returns the link that has a row to itself, or else the first, with the rows before and after it."""
     found = [(number, match) for number, row in enumerate(rows) if (match := _WRAPPED_URL.search(row))]
     alone = [(number, match) for number, match in found if not re.search(r"\w", rows[number][: match.start()])]
     for number, match in alone or found:

@@ -21,6 +21,10 @@ MAX_LISTED_COHESION = 0.2  # Numbers and long headlines show news of one field, 
 MIN_BRIEFS_SHARE = 0.4  # of the mail; below it, only paragraphs with a headline are stories of their own
 MAX_FOOTER_SHARE = 0.08
 
+_DATELINE = re.compile(
+    r"\b\d\d? (?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)|\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
+    r"\w*\.? \d\d?\b|\d{4}-\d\d-\d\d|^By [A-Z]|(?i:^read in app)"
+)
 _LONG_WORD = re.compile(r"[^\W\d]{6,}|[\u3040-\u9fff]{2}")
 
 
@@ -29,6 +33,7 @@ class _Section:
     head: Line
     labels: list[Line] = field(default_factory=list)  # They stand above the heading.
     body: list[Line] = field(default_factory=list)
+    is_dated: bool = False  # A date or a byline stands under the heading.
 
     @property
     def words(self) -> int:
@@ -68,6 +73,8 @@ def split_at_headings(lines: list[Line]) -> Split | None:
     if not (starts := story_headings(lines)):
         return None
     introduction, sections, rest = _cut(lines, starts)
+    if sections and sections[0].is_dated and 2 * sum(section.is_dated for section in sections[1:]) < len(sections) - 1:
+        introduction += _all(sections.pop(0))  # It is the mail's own title.
     told = [section for section in sections if section.is_story]
     briefs = [_briefs(section) for section in told]
     is_of_briefs = sum(one.words for some in briefs for one in some) >= MIN_BRIEFS_SHARE * sum(
@@ -79,15 +86,17 @@ def split_at_headings(lines: list[Line]) -> Split | None:
         return Split([], [line.text for line in lines])
     rest += [line for section in sections for line in (section.labels if section.is_story else _all(section))]
     stories: list[Story] = []
+    taken: set[str] = set()
     for section, some in zip(told, briefs, strict=True):
         if some and (is_of_briefs or (len(some) > 1 and 3 * sum(one.has_headline for one in some) >= 2 * len(some))):
             stories += some
+            taken.update(brief.url for brief in some)
             heads = {id(brief.head) for brief in some}
             rest += [line for line in (section.head, *section.body) if id(line) not in heads]
         else:
             # A link that an earlier story has would make the two count as one.
-            taken = {story.url for story in stories}
             url = next((url for url in section.links if url not in taken), "")
+            taken.add(url)
             title = re.sub(r"^\d{1,2}[.)] +", "", section.head.text)
             stories.append(Story(section.head, title, url, [line.text for line in section.body if line.text]))
     left = {id(line) for line in (*introduction, *rest)}
@@ -120,9 +129,11 @@ def _cut(lines: list[Line], starts: set[int]) -> tuple[list[Line], list[_Section
             body = section.body
         elif furniture.is_footer(line) and line.words <= 30:
             rest.append(line)
-            if len(sections) == 1 and len(body) <= 2:  # "View online" stands under the mail's own title.
-                (body := introduction).extend(_all(sections.pop()))
+            if sections and len(body) <= 2:
+                sections[-1].is_dated = True  # "View online" stands beside the date.
         else:
+            if sections and len(body) <= 2 and line.words <= 10 and _DATELINE.search(line.text):
+                sections[-1].is_dated = True
             body.append(line)
     return introduction, sections, rest
 

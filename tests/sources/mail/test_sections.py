@@ -124,6 +124,9 @@ ESSAYS = {
     "a long introduction": "<h1>On change</h1>"
     + "<p>Let me begin with a thought that has kept me awake for the better part of a week.</p>" * 9
     + "".join(map(story, range(4))),
+    "a title like its subheadings": '<h2>On change</h2><p>Jan 29</p><p>It is <a href="https://a.example">odd</a>.'
+    + "<p>Let me begin with a thought that has kept me awake for the better part of a week.</p>" * 9
+    + "".join(map(story, range(4))),
     "one subject": "<h1>On debt</h1>"
     + each(f'<h2>The argument, part {{n}}</h2><p>{ARGUMENT}<a href="{{url}}">{{title}}</a> shows. {{summary}}</p>'),
     "no sources": "".join(story(number, "<h2>Step {n}</h2>", linked=False) for number in range(4))
