@@ -1,33 +1,46 @@
 """Gathers a topic's examples from the store, with a bounded amount of work however much it holds."""
 
-from collections import OrderedDict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import replace
-from functools import lru_cache, partial
+import time
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import compress, islice
 from typing import NamedTuple
 
 import numpy as np
 
+from alertd.deciding.edits import Edits, Opinion, read_edits
+from alertd.deciding.example_cache import ExampleCache
 from alertd.deciding.sentences import Sentences
-from alertd.deciding.streams import Stream
+from alertd.deciding.silence import clicks_of
+from alertd.deciding.streams import Sample, Sampler
 from alertd.domain.item import Item
 from alertd.learning.encoding import Encoding
-from alertd.learning.examples import MOST_BACKGROUND, MOST_HITS, MOST_VOTES, Cues, Examples, Vector, unstacked
-from alertd.learning.features import MOST_CHARACTERS, title_stems, vectorize
-from alertd.query.matcher import Matcher
+from alertd.learning.examples import Clicks, Example, Examples, Match, Origin
+from alertd.learning.recipe import RECIPE
 from alertd.query.rule import Rule
-from alertd.store import samples, votes
+from alertd.store import examples, showings, votes
+from alertd.store.examples import TaughtExample
 from alertd.store.models import StoredModel
 from alertd.store.votes import Vote
 from alertd.text.ragged import Ints
-from alertd.text.tokens import tokenize
 from alertd.workspace.roster import Topic
-from alertd.workspace.search import search
 from alertd.workspace.workspace import Workspace
 
-_REMEMBERED_VECTORS = 8000
-_REMEMBERED_VOTES = 50_000
-_WORTH_A_MATCHER = 10  # items
+_MOST_QUERY_TERMS = 20
+
+
+class Feedback(NamedTuple):
+    """What readers have said, by votes, examples and edits."""
+
+    votes: list[Vote]
+    taught: list[TaughtExample]
+    edits: Edits
+
+    @property
+    def latest_votes(self) -> list[Vote]:
+        """Gives the last vote on each voted item, oldest first."""
+        return list({vote.stored.id: vote for vote in self.votes}.values())
 
 
 class Gathered(NamedTuple):
@@ -36,123 +49,117 @@ class Gathered(NamedTuple):
     source_ids: frozenset[int]
 
 
-class EmbeddingFailed(Exception):
-    """The examples must be gathered again, without sentence vectors."""
-
-
 class Gatherer:
-    """For one thread at a time."""
+    """One thread at a time may use it."""
 
     def __init__(self, workspace: Workspace, sentences: Sentences) -> None:
-        self._db, self._sentences = workspace.db, sentences
-        self._stream = lru_cache(8)(partial(Stream.read, workspace.db))
-        self._vectors: OrderedDict[Hashable, Vector] = OrderedDict()
-        self._vote_hits: dict[Hashable, bool] = {}
+        self._workspace, self._db = workspace, workspace.db
+        self._sampler, self._cache = Sampler(workspace.db), ExampleCache(workspace.db, sentences)
 
-    def votes(self, topic: Topic) -> list[Vote]:
-        return votes.of_topic(self._db, topic.id, topic.user.id, MOST_VOTES)
+    def feedback(self, topic: Topic) -> Feedback | None:
+        """Returns the latest votes and taught examples, or None if there is nothing to learn from."""
+        cast = votes.teaching(self._db, topic.id, topic.hidden_sources, RECIPE.most_votes)
+        taught = examples.of_topic(self._db, topic.id, RECIPE.most_taught)
+        opinions = [Opinion(vote.stored.item, vote.relevant, vote.voted_at) for vote in cast]
+        opinions += [Opinion(one.item, one.relevant, one.taught_at) for one in taught]
+        edits, overruled = read_edits(self._db, topic, opinions, self._cache.matches)
+        cast = list(compress(cast, (not is_overruled for is_overruled in overruled)))
+        return Feedback(cast, taught, edits) if cast or taught else None
 
     def gather(
-        self, topic: Topic, cast: Sequence[Vote], encoding: Encoding, last_id: int, earlier: StoredModel | None
+        self, topic: Topic, feedback: Feedback, encoding: Encoding, last_id: int, earlier: StoredModel | None
     ) -> Gathered:
-        """`earlier` is a model of the same query, whose hits need not be searched for again."""
-        stream = self._stream(last_id, topic.user.hidden_sources, topic.sources)
-        hit_sources, known_from = self._hits(topic, stream, last_id, earlier)
-        hit_ids, voted_ids = np.array(sorted(hit_sources), np.int64), [vote.stored.id for vote in cast]
-        recent = stream.ids[stream.ids >= known_from]
-        is_hit = np.isin(recent, hit_ids)
-        others = recent[~is_hit & ~np.isin(recent, voted_ids)]
-        # The same scattered choice for every topic, so that their backgrounds share their vectors.
-        others = np.sort(others[np.argsort(others * 2654435761 % 2**32)[:MOST_BACKGROUND]])
-        unvoted = self._stored_vectors(encoding, [*np.setdiff1d(hit_ids, voted_ids).tolist(), *others.tolist()])
-        rule = topic.rule
-        examples = Examples.of(
-            [*self._voted_vectors(encoding, cast), *unvoted.values()],
-            [vote.relevant for vote in cast],
-            [*self._voted_hits(rule, cast), *(item_id in hit_sources for item_id in unvoted)],
-            Cues(rule),
-            (int(is_hit.sum()) + 0.5) / (len(recent) + 1),
+        """Gathers examples. `earlier` is a model of the same query, whose hits need not be searched for again."""
+        sample = self._sampler.sample(topic, last_id, earlier)
+        clicks, elsewhere = self._clicks(topic, feedback.votes)
+        by_id = self._voted(topic, feedback, encoding, sample)
+        silent = self._sampler.followed(topic, [item_id for item_id, *_ in clicks if item_id not in by_id])
+        by_id |= self._unvoted(topic, feedback, encoding, sample, set(silent))
+        rows = {item_id: row for row, (item_id, one) in enumerate(by_id.items()) if one.origin != Origin.STREAM}
+        table = np.array([(rows[id], *rest) for id, *rest in clicks if id in rows], float).reshape(-1, 5).T
+        gathered = Examples.of(
+            [*by_id.values(), *self._given(topic, feedback, encoding)],
+            Clicks._make([*table[:4].astype(int), table[4], elsewhere]),
+            sample.hit_rate,
         )
-        self._forget_oldest()
-        sources = [*np.unique(stream.source_ids).tolist(), *hit_sources.values(), *(v.stored.source_id for v in cast)]
-        return Gathered(examples, hit_ids, frozenset(sources))
+        self._cache.trim()
+        source_ids = sample.source_ids.union((vote.stored.source_id for vote in feedback.votes), silent.values())
+        return Gathered(gathered, sample.hit_ids, source_ids)
 
-    def _hits(
-        self, topic: Topic, stream: Stream, last_id: int, earlier: StoredModel | None
-    ) -> tuple[dict[int, int], int]:
-        """The sources of the rule's latest hits by item id, and the id from which on none is missing."""
-        # Decisions miss the hits among backlog items, and those that went to another topic of a group.
-        if earlier and not topic.group and not stream.backlog[stream.ids > earlier.origin.last_item_id].any():
-            new = samples.hits_after(self._db, topic.id, earlier.origin.last_item_id, MOST_HITS)
-            ids = sorted({*earlier.hit_ids.tolist(), *new})[-MOST_HITS:]
-        else:
-            asked = topic.user, topic.query, topic.language
-            found = search(self._db, *asked, source_ids=topic.sources, before_id=last_id + 1, limit=MOST_HITS)
-            ids = sorted(stored.id for stored in found.items)
-        sources = samples.sources_of(self._db, ids)
-        followed = {item_id: source_id for item_id, source_id in sources.items() if topic.follows(source_id)}
-        return followed, ids[0] if len(ids) == MOST_HITS else 0
+    def _clicks(self, topic: Topic, cast: Sequence[Vote]) -> tuple[list[tuple[int, int, int, int, float]], Ints]:
+        """Returns the columns of `Clicks` as rows, with item ids, and each voter's votes on other topics."""
+        by_voter: dict[int, list[Vote]] = defaultdict(list, {topic.user.id: []})
+        for vote in cast:
+            by_voter[vote.voter].append(vote)
+        kept_since = time.time() - self._workspace.roster.settings.storage.keep.total_seconds()
+        clicks = [
+            (click.item_id, voter, click.sitting, click.label, click.count)
+            for voter, own in enumerate(by_voter.values())
+            for click in (clicks_of(self._db, topic.id, own, kept_since) if own else ())
+        ]
+        elsewhere = [showings.votes_elsewhere(self._db, topic.id, user_id, RECIPE.most_votes) for user_id in by_voter]
+        return clicks, np.array(elsewhere)
 
-    def _voted_hits(self, rule: Rule, cast: Sequence[Vote]) -> list[bool]:
-        """By today's query, which may not be the one that the votes were cast under."""
-        keys = [(rule.version, rule.language, _version(vote)) for vote in cast]
-        new = {key: vote.stored.item for key, vote in zip(keys, cast, strict=True) if key not in self._vote_hits}
-        if len(new) > _WORTH_A_MATCHER:
-            hits = map(bool, Matcher([rule], rule.language).match(new.values()))
-        else:
-            hits = map(rule.matches, new.values())
-        self._vote_hits.update(zip(new, hits, strict=True))
-        return [self._vote_hits[key] for key in keys]
+    def _voted(self, topic: Topic, feedback: Feedback, encoding: Encoding, sample: Sample) -> dict[int, Example]:
+        """Makes examples of the texts that were voted on, which their items may no longer have."""
+        cast = feedback.latest_votes
+        texts = [vote.stored.item for vote in cast]
+        found = zip(cast, self._cache.vectors(encoding, texts), self._matches(topic, feedback, texts), strict=True)
+        return {
+            vote.stored.id: Example(
+                vector, Origin.VOTE, match, 2 * vote.relevant - 1, _freshness(later), vote.stored.id in sample.is_hit
+            )
+            for later, (vote, vector, match) in zip(range(len(cast) - 1, -1, -1), found, strict=True)
+        }
 
-    def _voted_vectors(self, encoding: Encoding, cast: Sequence[Vote]) -> list[Vector]:
-        versions = {vote.stored.id: _version(vote) for vote in cast}
-        missing = set(self._missing(encoding, versions.values()))
-        items = {vote.stored.id: vote.stored.item for vote in cast if versions[vote.stored.id] in missing}
-        openings = {item_id: replace(item, text=item.text[:MOST_CHARACTERS]) for item_id, item in items.items()}
-        self._encode(encoding, openings, versions)
-        return list(self._recall(encoding, versions).values())
+    def _unvoted(
+        self, topic: Topic, feedback: Feedback, encoding: Encoding, sample: Sample, passed: set[int]
+    ) -> dict[int, Example]:
+        """Makes examples of the items that were passed over in silence, and of the rest of the sample."""
 
-    def _stored_vectors(self, encoding: Encoding, item_ids: list[int]) -> dict[int, Vector]:
-        names = {item_id: item_id for item_id in item_ids}
-        self._encode(encoding, samples.openings(self._db, self._missing(encoding, item_ids), MOST_CHARACTERS), names)
-        return self._recall(encoding, names)
+        def matched(rule: Rule, item_ids: list[int]) -> set[int]:
+            return set(compress(item_ids, self._cache.stored_matches(rule, item_ids)))
 
-    def _missing(self, encoding: Encoding, names: Iterable[int]) -> list[int]:
-        kind = _kind(encoding)
-        return [name for name in names if (kind, name) not in self._vectors]
+        voted = sorted({vote.stored.id for vote in feedback.votes})
+        hits = matched(topic.rule, list(passed)).union(compress(sample.is_hit, sample.is_hit.values()))
+        for rule in feedback.edits.narrowed:
+            passed -= matched(rule, list(passed - hits))
+        old_hits = hits.intersection(*(matched(rule, list(hits)) for rule in feedback.edits.widened))
+        made = {}
+        for id, vector in self._cache.stored_vectors(encoding, sorted(passed.union(sample.is_hit) - {*voted})).items():
+            match = Match.MISS if id not in hits else Match.HIT if id in old_hits else Match.ADDED
+            if id in passed:
+                weight = _freshness(len(voted) - bisect_left(voted, id))
+                made[id] = Example(vector, Origin.SILENCE, match, 0, weight, id in sample.is_hit)
+            else:
+                made[id] = Example(vector, Origin.STREAM, match, 0, 1, True)
+        return made
 
-    def _encode(self, encoding: Encoding, items: Mapping[int, Item], names: Mapping[int, int]) -> None:
-        if not items:
-            return
-        sentences = self._sentences.of_stored(encoding.embeddings, items)
-        if encoding.embeddings and len(sentences) < len(items):
-            raise EmbeddingFailed
-        tokens = tokenize(list(items.values()), encoding.language)
-        terms = vectorize(tokens)
-        dense = encoding.dense(terms, [sentences[item_id] for item_id in items if sentences])
-        keys = ((_kind(encoding), names[item_id]) for item_id in items)
-        self._vectors.update(zip(keys, unstacked(terms, dense, title_stems(tokens)), strict=True))
+    def _given(self, topic: Topic, feedback: Feedback, encoding: Encoding) -> list[Example]:
+        """Makes examples of what was taught, and of the query's own words."""
+        texts = [one.item for one in feedback.taught]
+        found = zip(
+            feedback.taught, self._cache.vectors(encoding, texts), self._matches(topic, feedback, texts), strict=True
+        )
+        made = [Example(vector, Origin.TAUGHT, match, 2 * one.relevant - 1) for one, vector, match in found]
+        terms = (
+            " ".join(slot.word.written for slot in term.slots)
+            for term in topic.rule.terms
+            if "text" in term.fields or "title" in term.fields
+        )
+        if words := ", ".join(islice(terms, _MOST_QUERY_TERMS)):
+            [vector] = self._cache.vectors(encoding, [Item(title=words)])
+            made.append(Example(vector, Origin.QUERY, Match.HIT, 1, RECIPE.query_weight))
+        return made
 
-    def _recall(self, encoding: Encoding, names: Mapping[int, int]) -> dict[int, Vector]:
-        """By item id. An item that retention has just pruned is left out."""
-        kind, found = _kind(encoding), {}
-        for item_id, name in names.items():
-            if (vector := self._vectors.get((kind, name))) is not None:
-                self._vectors.move_to_end((kind, name))
-                found[item_id] = vector
-        return found
-
-    def _forget_oldest(self) -> None:
-        while len(self._vectors) > _REMEMBERED_VECTORS:
-            self._vectors.popitem(last=False)
-        if len(self._vote_hits) > _REMEMBERED_VOTES:
-            self._vote_hits.clear()
+    def _matches(self, topic: Topic, feedback: Feedback, texts: Sequence[Item]) -> list[Match]:
+        """Matches by today's query, which may not be the one that the votes were cast under."""
+        by_rule = (self._cache.matches(rule, texts) for rule in (topic.rule, *feedback.edits.widened))
+        return [
+            Match.MISS if not hit else Match.HIT if all(before) else Match.ADDED
+            for hit, *before in zip(*by_rule, strict=True)
+        ]
 
 
-def _kind(encoding: Encoding) -> Hashable:
-    return encoding.language, encoding.lsa_id, encoding.embeddings
-
-
-def _version(vote: Vote) -> int:
-    """Names the text that was voted on, which the item may no longer have. Negative, so never an item's id."""
-    return -1 - abs(hash((vote.stored.id, vote.stored.item.title, vote.stored.item.text)))
+def _freshness(later_votes: int) -> float:
+    return float(0.5 ** (later_votes / RECIPE.half_life))

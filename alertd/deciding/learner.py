@@ -4,6 +4,8 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from alertd.deciding.groups import Assessments
 from alertd.deciding.refitting import Refitter
 from alertd.deciding.rules import Hit
@@ -16,7 +18,7 @@ from alertd.domain.item import StoredItem
 from alertd.learning.features import MOST_CHARACTERS
 from alertd.learning.model import fit_model
 from alertd.learning.reasons import Wording
-from alertd.store import items, samples, votes
+from alertd.store import examples, items, samples, votes
 from alertd.text.batch import Batch
 from alertd.text.tokens import tokenize
 from alertd.workspace.roster import Roster, Topic
@@ -70,9 +72,9 @@ class Learner:
         if not self._scorer.members or not (busy or abs(now - self._looked_at) > _SECONDS_PER_RENEWAL):
             return
         self._looked_at = now
-        topic_id, oldest = min(self._scorer.members.items(), key=lambda member: member[1].stored.origin.fitted_at)
-        origin = oldest.stored.origin
-        if (busy or now - origin.fitted_at > _DAY) and is_outgrown(origin, last_id, now):
+        topic_id, oldest = min(self._scorer.members.items(), key=lambda member: member[1].stored.provenance.fitted_at)
+        provenance = oldest.stored.provenance
+        if (busy or now - provenance.fitted_at > _DAY) and is_outgrown(provenance, last_id, now):
             self.refitter.fit(roster.topics[topic_id], again=True)
 
     def assess(
@@ -93,14 +95,14 @@ class Learner:
         model = fitted.stored.model
         if model.scorer and (training := self.trainer.examples(topic)):
             model = fit_model(training[0])  # a chosen classifier need not have weights to show
-        cast = votes.of_topic(self._db, topic.id, topic.user.id, 2 * _ITEMS_FOR_WORDS)
+        cast = votes.teaching(self._db, topic.id, topic.hidden_sources, 2 * _ITEMS_FOR_WORDS)
+        # Examples are their owner's alone, so followers see no word that only an example holds.
+        taught = [] if topic.is_shared else examples.of_topic(self._db, topic.id, _ITEMS_FOR_WORDS)
+        labelled = [(vote.stored.item, vote.relevant) for vote in cast] + [(one.item, one.relevant) for one in taught]
         unvoted = sorted(set(fitted.stored.hit_ids.tolist()) - {vote.stored.id for vote in cast})[-_ITEMS_FOR_WORDS:]
-        hits = samples.openings(self._db, unvoted, MOST_CHARACTERS).values()
-
-        def words(relevant: bool) -> list[str]:
-            voted = [vote.stored.item for vote in cast if vote.relevant == relevant]
-            openings = [replace(item, text=item.text[:MOST_CHARACTERS]) for item in voted]
-            wording = Wording(tokenize([*openings, *(hits if relevant else ())], topic.language))
-            return wording.heaviest(model, 1 if relevant else -1, count, fitted.rule.stems)
-
-        return words(True), words(False)
+        labelled += [(hit, True) for hit in samples.openings(self._db, unvoted, MOST_CHARACTERS).values()]
+        openings = [replace(item, text=item.text[:MOST_CHARACTERS]) for item, _ in labelled]
+        wording = Wording(tokenize(openings, topic.language))
+        sides = np.array([1 if relevant else -1 for _, relevant in labelled])
+        liked, disliked = (wording.heaviest(model, sides, sign, count, topic.rule.stems) for sign in (1, -1))
+        return liked, disliked

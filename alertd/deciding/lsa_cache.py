@@ -8,7 +8,7 @@ from alertd.deciding.streams import Stream, is_outgrown
 from alertd.learning.features import MOST_CHARACTERS, vectorize
 from alertd.learning.lsa import Lsa, fit_lsa
 from alertd.store import models, samples
-from alertd.store.models import Origin
+from alertd.store.models import Provenance
 from alertd.text.tokens import tokenize
 from alertd.workspace.roster import Topic
 from alertd.workspace.workspace import Workspace
@@ -28,16 +28,16 @@ class LsaCache:
             return None
         return self._loaded.setdefault(lsa_id, lsa)
 
-    def current(self, topic: Topic, last_id: int, now: float) -> tuple[int, Origin] | None:
+    def current(self, topic: Topic, last_id: int, now: float) -> tuple[int, Provenance] | None:
         """Fits a new one if need be, which takes about a second."""
         newest = models.newest_lsa(self._workspace.db, topic.language)
-        if newest and not newest[1].avoids(topic.user.hidden_sources):
+        if newest and not newest[1].avoids(topic.hidden_sources):
             newest = None
         if (newest is None or is_outgrown(newest[1], last_id, now)) and last_id != self._failed.get(topic.language):
             newest = self._fit(topic.language, last_id, now) or newest
-        return newest if newest and newest[1].avoids(topic.user.hidden_sources) else None
+        return newest if newest and newest[1].avoids(topic.hidden_sources) else None
 
-    def _fit(self, language: str, last_id: int, now: float) -> tuple[int, Origin] | None:
+    def _fit(self, language: str, last_id: int, now: float) -> tuple[int, Provenance] | None:
         db, users = self._workspace.db, self._workspace.roster.users.values()
         hidden = frozenset[int]().union(*(user.hidden_sources for user in users))
         stream = Stream.read(db, last_id, hidden, None)
@@ -45,8 +45,8 @@ class LsaCache:
         if lsa is None:
             self._failed[language] = last_id
             return None
-        origin = Origin(frozenset(stream.source_ids.tolist()), last_id, now)
-        return models.add_lsa(db, language, lsa, origin), origin
+        provenance = Provenance(frozenset(stream.source_ids.tolist()), last_id, now)
+        return models.add_lsa(db, language, lsa, provenance), provenance
 
     def _vectors(self, item_ids: list[int], language: str) -> csr_array:
         pieces = []

@@ -13,7 +13,8 @@ from alertd.deciding.sentences import SentenceVectors
 from alertd.deciding.trainer import Fitted, one_thread
 from alertd.domain.decision import Assessment, Verdict
 from alertd.learning.encoding import Encoding
-from alertd.learning.features import Flags, Floats, title_stems, vectorize
+from alertd.learning.examples import Match
+from alertd.learning.features import Floats, vectorize
 from alertd.learning.reasons import Wording
 from alertd.learning.stack import ModelStack
 from alertd.text.batch import Batch
@@ -36,15 +37,14 @@ class BatchFeatures:
         return vectorize(self._tokens)
 
     @cached_property
-    def titles(self) -> list[tuple[str, ...]]:
-        return title_stems(self._tokens)
-
-    @cached_property
     def wording(self) -> Wording:
         return Wording(self._tokens)
 
+    def lacks_sentence(self, encoding: Encoding, row: int) -> bool:
+        return bool(encoding.embeddings) and self.batch.stored[row].id not in self._sentences
+
     def dense(self, encoding: Encoding, width: int) -> Floats:
-        """An item without a sentence vector is judged by its words."""
+        """Returns the dense features. An item without a sentence vector is scored by its words."""
         if encoding not in self._dense:
             absent = np.zeros(width - (len(encoding.lsa.centre) if encoding.lsa else 0), np.float16)
             sentences = [self._sentences.get(stored.id, absent) for stored in self.batch.stored]
@@ -71,7 +71,7 @@ class ModelGroup:
     def assess(
         self, topics: Mapping[int, Topic], features: BatchFeatures, hits: Iterable[Hit], everything: bool = False
     ) -> Assessments:
-        """Items not worth a decision are left out, unless `everything`."""
+        """Assesses a batch. Items that are not worth a decision are left out, unless `everything` is set."""
         found = list(self._verdicts(topics, features, hits, everything))
         words = self._reasons(features, found)
         return {
@@ -83,12 +83,13 @@ class ModelGroup:
         self, topics: Mapping[int, Topic], features: BatchFeatures, hits: Iterable[Hit], everything: bool
     ) -> Iterator[tuple[int, int, int, Assessment]]:
         stored, step = features.batch.stored, max(1, _CELLS_AT_ONCE // len(self._fitted))
-        hit, in_title = self._hit_flags(features, hits)
+        matches = self._matches(features.batch, hits)
+        hit = matches != Match.MISS
         dense = features.dense(self.encoding, len(self._stack.models[0].dense))
         for first in range(0, len(stored), step):
             part = slice(first, first + step)
             terms = features.terms if len(stored) <= step else features.terms[part]
-            predictions = self._stack.predictions(terms, dense[part], hit[part], in_title[part])
+            predictions = self._stack.predictions(terms, dense[part], matches[part])
             rows, positions = np.nonzero(predictions.ask | hit[part] | everything)
             values = (array[rows, positions].tolist() for array in (*predictions, hit[part]))
             for row, position, score, chance, alert, ask, is_hit in zip(
@@ -97,30 +98,34 @@ class ModelGroup:
                 if self._topic_ids[position] not in self._positions:
                     continue
                 topic = topics[self._topic_ids[position]]
-                verdict: Verdict | None = "alert" if alert else "ask" if ask else "hold" if is_hit else None
+                # Without its sentence vector an item scores too low, which must not hold back a hit.
+                is_spared = is_hit and features.lacks_sentence(self.encoding, row)
+                verdict: Verdict | None = (
+                    "alert" if alert or is_spared else "ask" if ask else "hold" if is_hit else None
+                )
                 if verdict and not is_hit and not self._may_discover(position, topic, features.batch, row):
                     verdict, chance = None, 0.0
                 if verdict or everything:
                     yield position, row, topic.id, Assessment(verdict, chance, is_hit, score, "model")
 
-    def _hit_flags(self, features: BatchFeatures, hits: Iterable[Hit]) -> tuple[Flags, Flags]:
-        hit, in_title = np.zeros((2, len(features.batch.stored), len(self._fitted)), bool)
+    def _matches(self, batch: Batch, hits: Iterable[Hit]) -> Ints:
+        matches = np.zeros((len(batch.stored), len(self._fitted)), np.int8)
         for topic, row in hits:
             if (position := self._positions.get(topic.id)) is not None:
-                hit[row, position] = True
-                in_title[row, position] = self._fitted[position].cues.in_title(features.titles[row])
-        return hit, in_title
+                is_added = self._fitted[position].edits.adds(batch.stored[row].item)
+                matches[row, position] = Match.ADDED if is_added else Match.HIT
+        return matches
 
     def _may_discover(self, position: int, topic: Topic, batch: Batch, row: int) -> bool:
-        stored, rule = batch.stored[row], self._fitted[position].rule
-        if stored.spam or not topic.follows(stored.source_id):
+        stored, rule = batch.stored[row], topic.rule
+        if stored.spam or not topic.follows(stored.source_id) or self._fitted[position].edits.drops(stored.item):
             return False
         return not rule.has_limits or rule.ruled_out_by(stored.item) is None
 
     def _reasons(
         self, features: BatchFeatures, found: list[tuple[int, int, int, Assessment]]
     ) -> dict[tuple[int, int], tuple[str, ...]]:
-        """For verdicts that the rule does not explain: the words for a discovery, and those against a doubted hit."""
+        """Finds the words for each discovery, and those against each doubted hit."""
         unexplained = sorted(
             (position, row, -1 if one.rule_hit else 1)
             for position, row, _, one in found
@@ -134,7 +139,7 @@ class ModelGroup:
 
 
 class Scorer:
-    """The models of all learned topics. Those that have lately changed sit apart, so that a vote reseats only a few."""
+    """Holds all topics' models. Those that have lately changed are kept apart, so that a vote regroups only a few."""
 
     def __init__(self) -> None:
         self.members: dict[int, Fitted] = {}

@@ -11,39 +11,35 @@ from typing import TYPE_CHECKING
 
 from threadpoolctl import ThreadpoolController
 
+from alertd.deciding.edits import Edits, rules_of
 from alertd.deciding.lsa_cache import LsaCache
 from alertd.deciding.sentences import Sentences
 from alertd.learning.encoding import Encoding
-from alertd.learning.examples import Cues, Examples
+from alertd.learning.examples import Examples
 from alertd.learning.model import Model, fit_model
-from alertd.query.rule import Rule
 from alertd.store import items, models
-from alertd.store.models import Origin, StoredModel
+from alertd.store.models import Provenance, StoredModel
 from alertd.store.votes import Vote
 from alertd.workspace.roster import Topic
 from alertd.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from alertd.deciding.gathering import Gathered, Gatherer
+    from alertd.deciding.gathering import Feedback, Gathered, Gatherer
 
 log = logging.getLogger(__name__)
 
-RECIPE = 2  # raise it when features or models change their meaning, and stored models are fitted anew
+_FORMAT = 3  # Raise it when features or models change their meaning, and stored models are fitted anew.
 
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
     stored: StoredModel
     encoding: Encoding
-    rule: Rule
-
-    @cached_property
-    def cues(self) -> Cues:
-        return Cues(self.rule)
+    edits: Edits
 
 
 class Trainer:
-    """Safe on any thread."""
+    """Fits, loads and saves models. Any thread may call it."""
 
     def __init__(self, workspace: Workspace, sentences: Sentences) -> None:
         self._workspace, self._sentences = workspace, sentences
@@ -59,14 +55,14 @@ class Trainer:
         return Gatherer(self._workspace, self._sentences)
 
     def last(self, topic: Topic) -> Fitted | None:
-        """The last model that was fitted to this query, if the user may still see all that it learned from."""
+        """Returns the last model of this query, if its readers may still see all that it learned from."""
         if not learns(topic):
             return None
         fitted = self._fitted.get(topic.id)
         return fitted if fitted and _suits(fitted.stored, topic) else self._load(topic)
 
     def current(self, topic: Topic, again: bool = False) -> Fitted | None:
-        """Fits it if need be; `save` stores the result. None for a topic that is only its rule."""
+        """Returns the model, fitted anew if need be, or None for a topic that is only its rule. `save` stores it."""
         revision = models.revision(self._workspace.db, topic.id)
         if not revision or not learns(topic):
             self.drop(topic.id)
@@ -92,10 +88,8 @@ class Trainer:
             return self._fit(edited, models.revision(self._workspace.db, edited.id), None)
 
     def drop(self, topic_id: int) -> None:
-        """Its record of hits would have a gap if it ran again, so it starts afresh then."""
+        """Forgets a model in memory only, since another process may have a newer config in which the topic runs."""
         self._fitted.pop(topic_id, None)
-        if models.exists(self._workspace.db, topic_id):
-            self._unsaved[topic_id] = None
 
     def save(self) -> None:
         if not self._unsaved:
@@ -110,11 +104,11 @@ class Trainer:
                     models.delete(db, topic_id)
 
     def examples(self, topic: Topic) -> tuple[Examples, list[Vote]] | None:
-        """What the topic would be fitted to now, and the votes of its first rows. None without votes."""
+        """Returns what the topic would be fitted to now, and the votes of its first rows. None if there is nothing."""
         with self._fitting:
-            if not (cast := self._gatherer.votes(topic)):
+            if not (feedback := self._gatherer.feedback(topic)):
                 return None
-            return self._gather(topic, cast, None)[0].examples, cast
+            return self._gather(topic, feedback, None)[0].examples, feedback.latest_votes
 
     def _is_current(self, stored: StoredModel, topic: Topic, revision: int) -> bool:
         return stored.revision == revision and self._sentences.models.suits(stored.embeddings, topic.language)
@@ -126,42 +120,41 @@ class Trainer:
         encoding = self._encoding(topic, stored.embeddings, stored.lsa_id)
         if encoding.lsa_id != stored.lsa_id:
             return None
-        return Fitted(stored, encoding, topic.rule)
+        return Fitted(stored, encoding, Edits._make(rules_of(topic, queries) for queries in stored.edits))
 
     def _encoding(self, topic: Topic, embeddings: str, lsa_id: int | None) -> Encoding:
         lsa = self._lsas.get(lsa_id) if lsa_id else None
         return Encoding(topic.language, embeddings, lsa_id if lsa else None, lsa)
 
     def _fit(self, topic: Topic, revision: int, earlier: StoredModel | None) -> Fitted | None:
-        if not (cast := self._gatherer.votes(topic)):
+        if not (feedback := self._gatherer.feedback(topic)):
             return None
         with one_thread():
-            gathered, encoding, origin = self._gather(topic, cast, earlier)
+            gathered, encoding, provenance = self._gather(topic, feedback, earlier)
             model = fit_topic(topic, gathered.examples)
-        stored = StoredModel(
-            model, origin, _settings(topic), revision, encoding.lsa_id, encoding.embeddings, gathered.hit_ids
-        )
-        return Fitted(stored, encoding, topic.rule)
+        encoded, edits = (encoding.lsa_id, encoding.embeddings), [[r.query for r in each] for each in feedback.edits]
+        stored = StoredModel(model, provenance, _settings(topic), revision, *encoded, gathered.hit_ids, edits)
+        return Fitted(stored, encoding, feedback.edits)
 
     def _gather(
-        self, topic: Topic, cast: list[Vote], earlier: StoredModel | None
-    ) -> tuple["Gathered", Encoding, Origin]:
-        from alertd.deciding.gathering import EmbeddingFailed
+        self, topic: Topic, feedback: "Feedback", earlier: StoredModel | None
+    ) -> tuple["Gathered", Encoding, Provenance]:
+        from alertd.deciding.example_cache import EmbeddingFailed
 
         last_id, now = items.next_id(self._workspace.db) - 1, time.time()
         lsa = self._lsas.current(topic, last_id, now)
         encoding = self._encoding(topic, self._sentences.models.usable(topic.language), lsa[0] if lsa else None)
         try:
-            gathered = self._gatherer.gather(topic, cast, encoding, last_id, earlier)
+            gathered = self._gatherer.gather(topic, feedback, encoding, last_id, earlier)
         except EmbeddingFailed:
             encoding = replace(encoding, embeddings="")
-            gathered = self._gatherer.gather(topic, cast, encoding, last_id, earlier)
+            gathered = self._gatherer.gather(topic, feedback, encoding, last_id, earlier)
         source_ids = gathered.source_ids | lsa[1].source_ids if lsa else gathered.source_ids
-        return gathered, encoding, Origin(source_ids, last_id, now)
+        return gathered, encoding, Provenance(source_ids, last_id, now)
 
 
 def one_thread() -> AbstractContextManager[object]:
-    """These matrices are small: threads would only spin, on cores that polling and the web need."""
+    """Limits BLAS to one thread. On matrices this small, more would only spin on cores that other work needs."""
     limit: AbstractContextManager[object] = _thread_pools().limit(limits=1, user_api="blas")
     return limit
 
@@ -174,7 +167,7 @@ def learns(topic: Topic) -> bool:
 
 
 def fit_topic(topic: Topic, examples: Examples) -> Model:
-    """With the topic's own classifier as its ranker."""
+    """Fits a model with the topic's own classifier as its ranker."""
     if topic.classifier == "auto":
         return fit_model(examples)
     from alertd.learning.classifiers.rankers import fit_ranker
@@ -188,8 +181,8 @@ def fit_topic(topic: Topic, examples: Examples) -> Model:
 
 def _settings(topic: Topic) -> str:
     sources = None if topic.sources is None else sorted(topic.sources)
-    return json.dumps([RECIPE, topic.rule.version, topic.language, topic.classifier, sources])
+    return json.dumps([_FORMAT, topic.rule.version, topic.language, topic.classifier, sources, sorted(topic.left_out)])
 
 
 def _suits(stored: StoredModel, topic: Topic) -> bool:
-    return stored.settings == _settings(topic) and stored.origin.avoids(topic.user.hidden_sources)
+    return stored.settings == _settings(topic) and stored.provenance.avoids(topic.hidden_sources)

@@ -1,4 +1,4 @@
-"""An item's dense features: its components, then its sentence vector. A model may do without either."""
+"""An item's dense features: its LSA components, then its sentence vector. A model may do without either."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,10 +9,7 @@ from scipy.sparse import csr_array
 
 from alertd.learning.features import Floats
 from alertd.learning.lsa import Lsa
-
-# Beside terms, whose vectors are about 1 long.
-LSA_LENGTH = 0.45
-SENTENCE_LENGTH = 0.9
+from alertd.learning.recipe import RECIPE
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +24,9 @@ class Encoding:
     def dense(self, terms: csr_array, sentences: Sequence[NDArray[np.float16]]) -> Floats:
         parts = [np.zeros((terms.shape[0], 0), np.float32)]
         if self.lsa:
-            parts.append(self.lsa.project(terms) * np.float32(LSA_LENGTH))
+            # A few words give only a rough position among the components.
+            fullness = np.minimum(np.diff(terms.indptr) / RECIPE.full_text, 1).astype(np.float32)
+            parts.append(self.lsa.project(terms) * (RECIPE.lsa_length * fullness[:, None] ** 0.7))
         if self.embeddings:
-            parts.append(np.array(sentences, np.float32) * np.float32(SENTENCE_LENGTH))
+            parts.append(np.array(sentences, np.float32) * np.float32(RECIPE.sentence_length))
         return np.hstack(parts)

@@ -1,25 +1,33 @@
-"""What a topic learns from: its votes, its rule's other hits, and a sample of everything else."""
+"""What a topic learns from. An example is a text with a label, a weight and an origin."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from enum import IntEnum
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy.sparse import csr_array
 
-from alertd.learning.features import WIDTH, Flags, Floats
-from alertd.query.keys import is_prefix
-from alertd.query.rule import Rule
+from alertd.learning.features import WIDTH, Flags, Floats, Reals
 from alertd.text.ragged import Ints
-from alertd.text.stemming import stem
 
-MOST_VOTES = 300
-MOST_HITS = 200
-MOST_BACKGROUND = 700
-HALF_LIFE = 150  # in votes, so a topic that is left alone forgets nothing
-_RUN = 8  # votes
+UNKNOWN_SITTING = -1  # It marks a vote on an item of which it is not known what was shown with it.
+
+
+class Origin(IntEnum):
+    VOTE = 0
+    SILENCE = 1  # It was shown to a reader who voted on others.
+    TAUGHT = 2
+    QUERY = 3  # The query's own words stand in for a relevant item.
+    STREAM = 4  # It is one of the rule's hits, or of the background.
+
+
+class Match(IntEnum):
+    """How an item stands to the topic's query."""
+
+    MISS = 0
+    HIT = 1
+    ADDED = 2  # It is a hit only since an edit that has had few votes yet.
 
 
 class Vector(NamedTuple):
@@ -27,96 +35,84 @@ class Vector(NamedTuple):
 
     columns: Ints
     values: Floats
-    dense: Floats  # components, then a sentence vector; either may be absent
-    title: tuple[str, ...]  # stems
+    dense: Floats  # LSA components, then a sentence vector; either may be absent
 
 
-class Cues:
-    """The words that a query seeks. An item that has them in its title is more surely about them."""
+class Example(NamedTuple):
+    vector: Vector
+    origin: Origin
+    match: Match
+    label: int = 0  # 1 is relevant, -1 is not, and 0 is unknown.
+    weight: float = 1.0
+    sampled: bool = False  # Whether it is part of the fair sample of the stream, whatever else it is.
 
-    def __init__(self, rule: Rule) -> None:
-        self._stems, self._prefixes = rule.stems, rule.prefixes
-        whole = (term for term in rule.terms if not any(is_prefix(slot, term) for slot in term.slots))
-        self._terms = {frozenset(stem(slot.word.written, rule.language) for slot in term.slots) for term in whole}
 
-    def in_title(self, title: tuple[str, ...]) -> bool:
-        if not self._stems.isdisjoint(title) and any(term.issubset(title) for term in self._terms):
-            return True
-        return bool(self._prefixes) and any(word.startswith(self._prefixes) for word in title)
+class Clicks(NamedTuple):
+    """What voters did with the items that they saw: one entry for each voter and item."""
+
+    rows: Ints
+    voters: Ints  # They are numbered from 0, which is the topic's owner.
+    sittings: Ints  # Items that were shown together share a number.
+    labels: Ints  # 0 is silence.
+    counts: Reals  # Silence is sampled, so one entry may stand for several items.
+    elsewhere: Ints  # It has a row for each voter: their yes and no votes on other topics.
+
+    def select(self, kept: Flags) -> "Clicks":
+        return self._make([*(column[kept] for column in self[:-1]), self.elsewhere])
 
 
 @dataclass(frozen=True)
 class Examples:
-    """The first rows are the votes, oldest first. The rest have no vote."""
+    """The fields of many examples as arrays. The first rows are the voted items, oldest first."""
 
     terms: csr_array
     dense: Floats
-    relevant: Flags  # of the votes
-    hit: Flags
-    in_title: Flags
-    cues: Cues
-    hit_rate: float  # the share of the stream that the rule matches
+    origins: Ints
+    matches: Ints
+    labels: Ints
+    weights: Floats
+    sampled: Flags
+    clicks: Clicks
+    hit_rate: float  # The rule matches this share of the stream. It is 0 without a query.
 
     @classmethod
-    def of(
-        cls, vectors: Sequence[Vector], relevant: Sequence[bool], hit: Sequence[bool], cues: Cues, hit_rate: float
-    ) -> Self:
-        in_title = [is_hit and cues.in_title(vector.title) for vector, is_hit in zip(vectors, hit, strict=True)]
-        votes, hits, titles = (np.array(values, bool) for values in (relevant, hit, in_title))
+    def of(cls, examples: Sequence[Example], clicks: Clicks, hit_rate: float) -> Self:
+        vectors, origins, matches, labels, weights, sampled = zip(*examples, strict=True)
         dense = np.array([vector.dense for vector in vectors])
-        return cls(_stacked(vectors), dense, votes, hits, titles, cues, hit_rate)
+        kinds = np.array([origins, matches, labels])
+        return cls(_stacked(vectors), dense, *kinds, np.array(weights, np.float32), np.array(sampled), clicks, hit_rate)
 
     @property
     def votes(self) -> int:
-        return len(self.relevant)
+        return int((self.origins == Origin.VOTE).sum())
 
     @property
-    def unvoted(self) -> Flags:
-        return np.arange(len(self.hit)) >= self.votes
+    def relevant(self) -> Flags:
+        """Tells for each voted item whether its latest vote is a yes."""
+        return self.labels[: self.votes] > 0
 
-    @cached_property
-    def freshness(self) -> Floats:
-        """How much each vote still counts."""
-        weights = 0.5 ** (np.arange(self.votes)[::-1] / HALF_LIFE)
-        return np.where(self._overturned(), weights / 20, weights).astype(np.float32)
-
-    def _overturned(self) -> Flags:
-        """The yes votes whose kind has since been refused time after time: the reader has changed their mind."""
-        overturned, said = np.zeros(self.votes, bool), self.relevant
-        if self.votes <= _RUN or sliding_window_view(said, _RUN).sum(axis=1).min() > 1:
-            return overturned
-        voted = self.terms[: self.votes]
-        likeness = (voted @ voted.T).toarray()
-        for vote in np.flatnonzero(said):
-            alike = np.argsort(-likeness[vote])[: self.votes // 2]
-            later = np.sort(alike[alike > vote])[-_RUN:]
-            overturned[vote] = len(later) == _RUN and said[later].sum() <= 1
-        return overturned
+    @property
+    def hit(self) -> Flags:
+        hit: Flags = self.matches != Match.MISS
+        return hit
 
     @property
     def is_broad(self) -> bool:
         """A rule that matches most of the stream, such as `source:arxiv`, says nothing of what is wanted from it."""
-        return self.hit_rate > 0.7 and int(self.hit[self.votes :].sum()) >= 50
+        return self.hit_rate > 0.7 and int((self.hit & self.sampled).sum()) >= 50
 
     @property
     def background(self) -> Flags:
-        return self.unvoted if self.is_broad else self.unvoted & ~self.hit
-
-    @property
-    def seeds(self) -> Flags:
-        """The hits that stand in for votes."""
-        return self.unvoted & ~self.background
-
-    @property
-    def positives(self) -> Flags:
-        return np.append(self.relevant, self.seeds[self.votes :])
+        return self.sampled if self.is_broad else self.sampled & ~self.hit
 
     def without_votes(self, left_out: Sequence[int] | Ints) -> Self:
-        """For cross-validation: these votes' items are left out altogether."""
-        kept = np.ones(len(self.hit), bool)
+        """Leaves these voted items out altogether, for cross-validation."""
+        kept = np.ones(len(self.origins), bool)
         kept[np.asarray(left_out, np.intp)] = False
-        rows = {name: getattr(self, name)[kept] for name in ("terms", "dense", "hit", "in_title")}
-        return replace(self, relevant=self.relevant[kept[: self.votes]], **rows)
+        clicks = self.clicks.select(kept[self.clicks.rows])
+        clicks = clicks._replace(rows=(kept.cumsum() - 1)[clicks.rows])
+        names = "terms", "dense", "origins", "matches", "labels", "weights", "sampled"
+        return replace(self, clicks=clicks, **{name: getattr(self, name)[kept] for name in names})
 
 
 def _stacked(vectors: Sequence[Vector]) -> csr_array:
@@ -125,10 +121,9 @@ def _stacked(vectors: Sequence[Vector]) -> csr_array:
     return csr_array((values, np.concatenate([vector.columns for vector in vectors]), bounds), (len(vectors), WIDTH))
 
 
-def unstacked(terms: csr_array, dense: Floats, titles: Sequence[tuple[str, ...]]) -> list[Vector]:
-    """Copies, so that keeping one vector does not keep its whole batch."""
-    rows = zip(terms.indptr[:-1].tolist(), terms.indptr[1:].tolist(), dense, titles, strict=True)
+def unstacked(terms: csr_array, dense: Floats) -> list[Vector]:
+    """Returns copies of the rows, so that keeping one vector does not keep its whole batch."""
+    rows = zip(terms.indptr[:-1].tolist(), terms.indptr[1:].tolist(), dense, strict=True)
     return [
-        Vector(terms.indices[start:end].copy(), terms.data[start:end].copy(), row.copy(), title)
-        for start, end, row, title in rows
+        Vector(terms.indices[start:end].copy(), terms.data[start:end].copy(), row.copy()) for start, end, row in rows
     ]

@@ -4,18 +4,19 @@ Columns are hashes and nothing depends on other items, so one vector serves ever
 Each model folds its own inverse document frequencies into its weights.
 """
 
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from alertd.learning.recipe import RECIPE
 from alertd.text.ragged import Ints, ranges
 from alertd.text.tokens import Tokens
 from alertd.text.words import is_unspaced
 
 Floats = NDArray[np.float32]
+Reals = NDArray[np.floating]
 Flags = NDArray[np.bool_]
 
 COLUMN_BITS = 20
@@ -24,7 +25,6 @@ MOST_WORDS = 400  # an article's opening says what it is about
 MOST_CHARACTERS = 6000  # room for that many words
 _OPENING_WORDS = 40
 _PIECE_LETTERS = 4
-_PIECE_WEIGHT = 0.4
 _LONGEST_WORD = 30
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -39,7 +39,7 @@ class Occurrences(NamedTuple):
 def vectorize(tokens: Tokens) -> csr_array:
     """A row of unit length for each item. Counts are damped, and a word in the title counts twice."""
     terms, pieces = term_occurrences(tokens), _piece_occurrences(tokens)
-    vectors = _damped_counts(tokens, terms) + _damped_counts(tokens, pieces) * np.float32(_PIECE_WEIGHT)
+    vectors = _damped_counts(tokens, terms) + _damped_counts(tokens, pieces) * np.float32(RECIPE.piece_weight)
     vectors.data **= np.float32(0.7)
     return unit_rows(vectors)
 
@@ -86,13 +86,6 @@ def frequent_columns(vectors: csr_array, least: int) -> tuple[Ints, Ints]:
     starts = np.flatnonzero(np.diff(held, prepend=-1))
     counts = np.diff(starts, append=len(held))
     return held[starts[counts >= least]], counts[counts >= least]
-
-
-def title_stems(tokens: Tokens) -> list[tuple[str, ...]]:
-    stems, starts = tokens.lexicon.stems, tokens.bounds[:-1:2]
-    sizes = np.minimum(tokens.bounds[1::2] - starts, _OPENING_WORDS)
-    flat = [stems[word] for word in tokens.word_ids[ranges(starts, sizes)[1]].tolist()]
-    return [tuple(flat[start:end]) for start, end in pairwise([0, *sizes.cumsum().tolist()])]
 
 
 def term_occurrences(tokens: Tokens) -> Occurrences:

@@ -1,13 +1,19 @@
-"""A topic's model: its ranker and its calibration, folded into a few plain arrays."""
+"""A topic's model: its ranker, calibration and thresholds, folded into a few plain arrays."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import expit
 
-from alertd.learning.calibration import Calibration, fit_calibration
+from alertd.learning.calibration import calibrate
+from alertd.learning.disagreement import lapsed_clicks
 from alertd.learning.examples import Examples
-from alertd.learning.features import Floats
+from alertd.learning.features import Floats, Reals
+from alertd.learning.habits import read_evidence
 from alertd.learning.ranker import Classifier, Scorer, Vocabulary, fit_ranker
+from alertd.learning.recipe import RECIPE, Recipe
+from alertd.learning.thresholds import thresholds
+from alertd.learning.weighing import example_weights
 from alertd.text.ragged import Ints
 
 
@@ -17,18 +23,26 @@ class Model:
     weights: Floats  # a row for each column: towards the ranker's score, and towards likeness
     dense: Floats
     offset: float
-    calibration: Calibration
+    calibration: Reals  # Its rows are the base, the slope, and the two thresholds. It has a column for each `Match`.
     scorer: Scorer | None = None  # a chosen classifier's, which lives in memory only
 
     def word_weights(self) -> Floats:
-        """About what each column adds to the log odds of a borderline item."""
+        """Returns about what each column adds to the log odds of a borderline item."""
         return self.weights @ np.array([0.7, 1], np.float32)
 
 
-def fit_model(examples: Examples, classifier: Classifier | None = None) -> Model:
+def fit_model(examples: Examples, classifier: Classifier | None = None, recipe: Recipe = RECIPE) -> Model:
     vocabulary = Vocabulary.of(examples)
-    ranker = fit_ranker(examples, vocabulary, classifier)
-    calibration, likeness = fit_calibration(examples, vocabulary, ranker.held_out)
+    examples = replace(
+        examples, clicks=examples.clicks.select(~lapsed_clicks(examples.clicks, vocabulary.examples, recipe))
+    )
+    slips = np.full(len(examples.clicks.elsewhere), recipe.slips)
+    log_odds = np.where(examples.hit, recipe.hit_base, -0.5)
+    for _ in range(recipe.passes):
+        liked, disliked = example_weights(examples, read_evidence(examples, log_odds, slips, recipe), recipe)
+        ranker = fit_ranker(examples, vocabulary, liked, disliked, classifier, recipe)
+        bases, slopes, likeness, log_odds = calibrate(examples, vocabulary, ranker.held_out, liked, slips, recipe)
+    table = np.array([bases, slopes, *thresholds(examples, expit(log_odds), recipe)])
     kept = np.flatnonzero((ranker.terms != 0) | (likeness != 0))
     weights = np.column_stack([ranker.terms[kept], likeness[kept]])
-    return Model(vocabulary.columns[kept], weights, ranker.dense, ranker.offset, calibration, ranker.scorer)
+    return Model(vocabulary.columns[kept], weights, ranker.dense, ranker.offset, table, ranker.scorer)

@@ -32,7 +32,7 @@ class Wording:
         self._bounds = (cells[kept] >> COLUMN_BITS).searchsorted(np.arange(len(tokens.items) + 1))
 
     def reasons(self, models: Sequence[Model], positions: Ints, rows: Ints, signs: Ints) -> list[tuple[str, ...]]:
-        """For each model and item, the words that weigh most in the sign's direction. `positions` must be ascending."""
+        """Returns for each model and item the words that weigh most in the sign's direction. `positions` ascend."""
         pairs, entries = ranges(self._bounds[rows], self._bounds[rows + 1] - self._bounds[rows])
         columns, weights = self._columns[entries], np.zeros(len(entries), np.float32)
         bounds = positions[pairs].searchsorted(np.arange(len(models) + 1))
@@ -49,10 +49,16 @@ class Wording:
         bounds = pairs[kept].searchsorted(np.arange(len(rows) + 1))
         return [tuple(words[start:end]) for start, end in pairwise(bounds.tolist())]
 
-    def heaviest(self, model: Model, sign: int, count: int, known: Collection[str]) -> list[str]:
-        """The words of all these items that weigh most in the sign's direction, but for the `known` stems."""
-        columns, entries, holders = np.unique(self._columns, return_index=True, return_counts=True)
-        weights = sign * _weights(model, columns) * np.sqrt(holders)
+    def heaviest(self, model: Model, sides: Ints, sign: int, count: int, known: Collection[str]) -> list[str]:
+        """Returns the words that weigh most in the sign's direction, and are commoner in the items of that side.
+
+        `sides` holds a sign for each item. Words with a `known` stem are left out.
+        """
+        columns, entries, which = np.unique(self._columns, return_index=True, return_inverse=True)
+        own = sides == sign
+        shares = np.where(own, 1 / max(own.sum(), 1), -1 / max((~own).sum(), 1))
+        surplus = np.bincount(which, shares.repeat(np.diff(self._bounds)), len(columns))
+        weights = sign * _weights(model, columns) * np.sqrt(np.maximum(surplus, 0))
         ranked = entries[np.argsort(-weights)[: np.count_nonzero(weights > 0)]][: count + len(known)]
         stems = self._tokens.lexicon.stems
         new = [stems[word_id] not in known for word_id in self._tokens.word_ids[self._places[ranked]].tolist()]

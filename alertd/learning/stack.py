@@ -5,10 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.special import expit
 
-from alertd.learning.calibration import Calibration
+from alertd.learning.calibration import strength
+from alertd.learning.examples import Match
 from alertd.learning.features import WIDTH, Flags, Floats, frequent_columns, select_columns
 from alertd.learning.model import Model
+from alertd.text.ragged import Ints
 
 _SHARED_BY = 8  # a column that one model in so many weighs is quicker to keep dense
 
@@ -35,23 +38,21 @@ class ModelStack:
         self._rare_weights = select_columns(by_model, self._rare).T.tocsr()
         self._dense = np.column_stack([model.dense for model in models])
         self._offsets = np.array([model.offset for model in models], np.float32)
-        self._calibrations = Calibration(*np.array([model.calibration for model in models], np.float32).T.copy())
+        self._calibrations = np.hstack([model.calibration for model in models], dtype=np.float32)
+        self._firsts = np.arange(len(models)) * len(Match)
         self._scorers = {position: model.scorer for position, model in enumerate(models) if model.scorer}
 
-    def predictions(self, terms: csr_array, dense: Floats, hit: Flags, in_title: Flags) -> Predictions:
+    def predictions(self, terms: csr_array, dense: Floats, matches: Ints) -> Predictions:
+        """Scores items. `matches` holds a `Match` for each item and model."""
         sums = select_columns(terms, self._shared) @ self._shared_weights
         if len(self._rare):
             sums += (select_columns(terms, self._rare) @ self._rare_weights).toarray()
         scores = sums[:, : len(self.models)] + dense @ self._dense + self._offsets
         for position, scorer in self._scorers.items():
             scores[:, position] = scorer(terms)
-        calibrations = self._calibrations
-        probabilities = calibrations.probabilities(scores, sums[:, len(self.models) :], hit, in_title).astype(
-            np.float32
-        )
-        alert = probabilities >= np.where(hit, calibrations.hit_alert, calibrations.other_alert)
-        ask = probabilities >= np.where(hit, calibrations.hit_ask, calibrations.other_ask)
-        return Predictions(scores, probabilities, alert, ask)
+        base, slope, alert, ask = self._calibrations.take(self._firsts + matches, axis=1)
+        probabilities = expit(base + slope * strength(scores) + sums[:, len(self.models) :]).astype(np.float32)
+        return Predictions(scores, probabilities, probabilities >= alert, probabilities >= ask)
 
 
 def _weight_rows(models: Sequence[Model]) -> csr_array:

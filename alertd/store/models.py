@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from alertd.learning.calibration import Calibration
+from alertd.learning.examples import Match
 from alertd.learning.lsa import Lsa
 from alertd.learning.model import Model
 from alertd.store.database import Database, as_list
 
 
 @dataclass(frozen=True, slots=True)
-class Origin:
+class Provenance:
     """What something was learned from, and when."""
 
     source_ids: frozenset[int]
@@ -28,12 +28,13 @@ class Origin:
 @dataclass(frozen=True, slots=True)
 class StoredModel:
     model: Model
-    origin: Origin
+    provenance: Provenance
     settings: str
     revision: int
     lsa_id: int | None
     embeddings: str  # empty without sentence vectors
-    hit_ids: NDArray[np.int64]  # the rule's latest hits up to the origin's last item, ascending
+    hit_ids: NDArray[np.int64]  # the rule's latest hits up to the provenance's last item, ascending
+    edits: list[list[str]]  # the earlier queries that have been widened, and those that have been narrowed
 
 
 def get(db: Database, topic_id: int) -> StoredModel | None:
@@ -45,10 +46,19 @@ def get(db: Database, topic_id: int) -> StoredModel | None:
         np.frombuffer(row["weights"], "<f4").reshape(-1, 2),
         np.frombuffer(row["dense"], "<f4"),
         row["offset"],
-        Calibration(*np.frombuffer(row["calibration"], "<f8").tolist()),
+        np.frombuffer(row["calibration"], "<f8").reshape(-1, len(Match)),
     )
     hit_ids = np.array(json.loads(row["hit_ids"]), np.int64)
-    return StoredModel(model, _origin(row), row["settings"], row["revision"], row["lsa_id"], row["embeddings"], hit_ids)
+    return StoredModel(
+        model,
+        _provenance(row),
+        row["settings"],
+        row["revision"],
+        row["lsa_id"],
+        row["embeddings"],
+        hit_ids,
+        json.loads(row["edits"]),
+    )
 
 
 def put(db: Database, topic_id: int, stored: StoredModel) -> None:
@@ -56,13 +66,18 @@ def put(db: Database, topic_id: int, stored: StoredModel) -> None:
     model = stored.model
     arrays = (model.calibration, "<f8"), (model.dense, "<f4"), (model.columns, "<i4"), (model.weights, "<f4")
     db.execute(
-        """INSERT OR REPLACE INTO models (topic_id, lsa_id, settings, revision, embeddings, hit_ids, offset,
+        """INSERT OR REPLACE INTO models (topic_id, lsa_id, settings, revision, embeddings, hit_ids, edits, offset,
         source_ids, last_item_id, fitted_at, calibration, dense, columns, weights)
-        SELECT ?1, ?2, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ? FROM topics
+        SELECT ?1, ?2, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ? FROM topics
         WHERE id = ?1 AND (?2 IS NULL OR ?2 IN (SELECT id FROM lsas))""",
         [
             *(topic_id, stored.lsa_id, stored.settings, stored.revision, stored.embeddings),
-            *(as_list(stored.hit_ids.tolist()), model.offset, *_origin_values(stored.origin)),
+            *(
+                as_list(stored.hit_ids.tolist()),
+                json.dumps(stored.edits),
+                model.offset,
+                *_provenance_values(stored.provenance),
+            ),
             *(np.asarray(array, kind).tobytes() for array, kind in arrays),
         ],
     )
@@ -81,10 +96,10 @@ def revision(db: Database, topic_id: int) -> int:
     return int(db.value("SELECT revision FROM topics WHERE id = ?", [topic_id]) or 0)
 
 
-def newest_lsa(db: Database, language: str) -> tuple[int, Origin] | None:
+def newest_lsa(db: Database, language: str) -> tuple[int, Provenance] | None:
     sql = "SELECT id, source_ids, last_item_id, fitted_at FROM lsas WHERE language = ? ORDER BY id DESC LIMIT 1"
     row = db.row(sql, [language])
-    return (row["id"], _origin(row)) if row else None
+    return (row["id"], _provenance(row)) if row else None
 
 
 def lsa(db: Database, lsa_id: int) -> Lsa | None:
@@ -96,10 +111,10 @@ def lsa(db: Database, lsa_id: int) -> Lsa | None:
     return Lsa(np.frombuffer(row["columns"], "<i4"), np.frombuffer(row["idf"], "<f4"), basis, centre)
 
 
-def add_lsa(db: Database, language: str, new: Lsa, origin: Origin) -> int:
+def add_lsa(db: Database, language: str, new: Lsa, provenance: Provenance) -> int:
     """Also drops the language's older lsas that no model uses."""
     arrays = (new.columns, "<i4"), (new.idf, "<f4"), (new.centre, "<f4"), (new.basis, "<f2")
-    values = [language, *_origin_values(origin), *(array.astype(kind).tobytes() for array, kind in arrays)]
+    values = [language, *_provenance_values(provenance), *(array.astype(kind).tobytes() for array, kind in arrays)]
     with db.write():
         unused = "NOT EXISTS (SELECT 1 FROM models WHERE lsa_id = lsas.id)"
         db.execute(f"DELETE FROM lsas WHERE language = ? AND {unused}", [language])
@@ -108,9 +123,9 @@ def add_lsa(db: Database, language: str, new: Lsa, origin: Origin) -> int:
         return int(db.value(sql, values))
 
 
-def _origin(row: Any) -> Origin:
-    return Origin(frozenset(json.loads(row["source_ids"])), row["last_item_id"], row["fitted_at"])
+def _provenance(row: Any) -> Provenance:
+    return Provenance(frozenset(json.loads(row["source_ids"])), row["last_item_id"], row["fitted_at"])
 
 
-def _origin_values(origin: Origin) -> tuple[str, int, float]:
-    return as_list(sorted(origin.source_ids)), origin.last_item_id, origin.fitted_at
+def _provenance_values(provenance: Provenance) -> tuple[str, int, float]:
+    return as_list(sorted(provenance.source_ids)), provenance.last_item_id, provenance.fitted_at

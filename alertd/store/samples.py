@@ -27,6 +27,13 @@ def hits_after(db: Database, topic_id: int, item_id: int, limit: int) -> list[in
     return [row[0] for row in db.rows(sql, [topic_id, item_id, limit])]
 
 
+def changed_since(db: Database, topic_id: int, time: float) -> bool:
+    """Tells whether the topic has been edited, paused, resumed or put back in the config since that time."""
+    sql = """SELECT 1 FROM subscriptions WHERE id = :id AND since >= :time
+    UNION ALL SELECT 1 FROM topic_versions WHERE topic_id = :id AND since >= :time"""
+    return db.value(sql, {"id": topic_id, "time": time}) is not None
+
+
 def discoveries(db: Database, topic_id: int, limit: int) -> list[int]:
     """Returns the ids of the latest alerts that the topic's model found beyond its rule."""
     sql = """SELECT item_id FROM decisions WHERE topic_id = ? AND verdict = 'alert' AND basis = 'model' AND NOT rule_hit

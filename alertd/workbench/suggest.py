@@ -15,7 +15,7 @@ from alertd.learning.classifiers import searches
 from alertd.learning.classifiers.corpus import Parts, Scores, k_folds
 from alertd.learning.classifiers.spec import RULE
 from alertd.learning.examples import Examples
-from alertd.learning.features import Flags, title_stems, vectorize
+from alertd.learning.features import Flags, vectorize
 from alertd.learning.model import fit_model
 from alertd.learning.stack import ModelStack
 from alertd.store import items, samples
@@ -137,10 +137,8 @@ def _worths(sample: Sample, examples: Examples, folds: Sequence[Parts]) -> list[
     examples = replace(examples, dense=examples.dense[:, :0])  # words alone serve as well here
     left_out = [sample.rows[:0], *(parts.test[parts.test < examples.votes] for parts in folds)]
     stack = ModelStack([fit_model(examples.without_votes(rows)) for rows in left_out])
-    titles = zip(sample.hit, title_stems(sample.tokens), strict=True)
-    in_title = np.array([hit and examples.cues.in_title(title) for hit, title in titles], dtype=bool)
     no_dense = np.zeros((len(sample.rows), 0), np.float32)
-    predictions = stack.predictions(vectorize(sample.tokens), no_dense, sample.hit[:, None], in_title[:, None])
+    predictions = stack.predictions(vectorize(sample.tokens), no_dense, sample.hit[:, None].astype(int))
     return [_worth(sample, probabilities.astype(float)) for probabilities in predictions.probabilities.T]
 
 

@@ -76,7 +76,5 @@ class TopicVotes:
         every, rows = self._examples, parts.test
         training = every.without_votes(np.setdiff1d(np.arange(every.votes), parts.train))
         stack = ModelStack([fit_topic(replace(self._topic, classifier=str(setup)), training)])
-        found = stack.predictions(
-            every.terms[rows], every.dense[rows], every.hit[rows, None], every.in_title[rows, None]
-        )
+        found = stack.predictions(every.terms[rows], every.dense[rows], every.matches[rows, None])
         return np.asarray(found.probabilities - ~found.alert)[:, 0]

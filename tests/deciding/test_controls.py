@@ -103,8 +103,8 @@ def test_nothing_is_learned_from_a_source_that_the_user_may_not_see(jaguar_app, 
     app.decider.refresh(topic)
     stored = models.get(app.db, topic.id)
     assert stored.lsa_id
-    assert stored.origin.source_ids == {app.roster.source("wire").id}
-    assert len(app.decider.examples(topic)[0].hit) == 5 * len(news.day())
+    assert stored.provenance.source_ids == {app.roster.source("wire").id}
+    assert app.decider.examples(topic)[0].sampled.sum() == 5 * len(news.day())
     assert "secret" not in app.decider.learned_words(topic, 1000)[0]
     assert verdicts(app, news.items(3, "cats"), source="inbox") == [None] * 3
 
@@ -122,7 +122,7 @@ def test_a_model_forgets_a_source_that_is_closed_to_its_user(jaguar_app, news):
     topic = app.roster.topic("ana", "jaguar")
     assert app.decider.learned_words(topic) == ([], [])
     app.ingest(news.day(), "wire")
-    assert models.get(app.db, topic.id).origin.source_ids == {app.roster.source("wire").id}
+    assert models.get(app.db, topic.id).provenance.source_ids == {app.roster.source("wire").id}
     liked = app.decider.learned_words(topic, 1000)[0]
     assert liked
     assert "secret" not in liked

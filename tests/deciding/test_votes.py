@@ -8,6 +8,8 @@ import pytest
 from alertd import Item
 from alertd.app import retention
 from alertd.deciding.report_card import VotedDecisions, report_card
+from alertd.learning.disagreement import lapsed_clicks
+from alertd.learning.recipe import RECIPE
 from alertd.store import decisions, items, models
 
 
@@ -73,7 +75,8 @@ def test_voting_all_yeses_and_then_all_noes_is_no_change_of_mind(jaguar_app, new
     app = jaguar_app()
     for one in sorted(app.ingest(news.day(each=12), "wire"), key=lambda one: "/cars/" in one.url):
         app.vote("ana", "jaguar", one.item_id, "/cats/" in one.url)
-    assert app.decider.examples(topic_of(app))[0].freshness.min() > 0.8
+    examples, _ = app.decider.examples(topic_of(app))
+    assert not lapsed_clicks(examples.clicks, examples.terms, RECIPE).any()
 
 
 def test_a_topic_that_is_refused_everything_still_asks(jaguar_app, news, verdicts):
@@ -118,7 +121,7 @@ def test_a_restart_reads_the_model_back_and_does_not_fit_it_again(jaguar_app, ne
     assert stored.lsa_id
     restarted = jaguar_app()
     restarted.decider.refresh(topic)
-    assert models.get(app.db, topic.id).origin == stored.origin
+    assert models.get(app.db, topic.id).provenance == stored.provenance
     assert restarted.decider.assess(topic, some) == app.decider.assess(topic, some)
 
 
@@ -137,7 +140,7 @@ def test_editing_a_query_keeps_the_votes(jaguar_app, news, verdicts):
     news.teach(jaguar_app())
     edited = jaguar_app(query="jaguar OR puma")
     assert verdicts(edited, news.items(5, "cats", "puma")) == ["alert"] * 5
-    assert "alert" not in verdicts(edited, news.items(5, "cars", "puma"))
+    assert "alert" not in verdicts(edited, news.items(5, "cars", "jaguar"))
 
 
 def test_a_new_topic_learns_from_hits_that_arrived_before_it(jaguar_app, news):
@@ -145,7 +148,7 @@ def test_a_new_topic_learns_from_hits_that_arrived_before_it(jaguar_app, news):
     app = jaguar_app()
     app.vote("ana", "jaguar", 1, True)
     examples, _ = app.decider.examples(topic_of(app))
-    assert (examples.hit.sum(), examples.background.sum()) == (20, 60)
+    assert ((examples.hit & examples.sampled).sum(), examples.background.sum()) == (20, 60)
 
 
 def test_a_topic_still_learns_once_retention_has_pruned_all_but_the_voted_items(jaguar_app, news, verdicts):

@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 from scipy.optimize import minimize_scalar
 
 from alertd import Item
-from alertd.learning.calibration import SLIPS, vote_pulls
+from alertd.learning.calibration import fit_pulls
 from alertd.learning.features import MOST_WORDS, select_columns, vectorize
+from alertd.learning.habits import Evidence
 from alertd.text.tokens import tokenize
 
 
@@ -50,11 +51,12 @@ def test_selecting_columns_equals_indexing_for_few_rows_and_for_many(news, count
     assert (select_columns(terms, columns) != terms[:, columns]).nnz == 0
 
 
-def test_the_judge_finds_the_most_probable_log_odds():
+def test_calibration_finds_the_most_probable_log_odds():
     def improbability(log_odds):
         meant = 1 / (1 + np.exp(-log_odds))
-        yes = meant * (1 - SLIPS) + (1 - meant) * SLIPS
+        yes = meant * (1 - 0.04) + (1 - meant) * 0.04
         return (log_odds - 1.5) ** 2 / (2 * 4) - 2 * np.log(yes) - 6 * np.log(1 - yes)
 
-    pulls = vote_pulls(np.full((8, 8), 4.0), np.full(8, 1.5), np.arange(8) < 2, np.ones(8))
+    evidence = Evidence(np.arange(8), np.log(0.96 / 0.04) * np.repeat([1, -1], [2, 6]), np.ones(8), np.ones(8))
+    pulls = fit_pulls(np.full((8, 8), 4.0), np.full(8, 1.5), evidence)
     assert 1.5 + 4 * pulls.sum() == pytest.approx(minimize_scalar(improbability, (-2, 2)).x, abs=0.05)

@@ -25,6 +25,7 @@ CREATE TABLE models (
     embeddings TEXT NOT NULL,
     source_ids TEXT NOT NULL,
     hit_ids TEXT NOT NULL,
+    edits TEXT NOT NULL,  -- JSON: the earlier queries that have been widened, and those that have been narrowed
     last_item_id INTEGER NOT NULL,
     fitted_at REAL NOT NULL,
     offset REAL NOT NULL,
