@@ -57,8 +57,9 @@ class Wording:
         columns, entries, which = np.unique(self._columns, return_index=True, return_inverse=True)
         own = sides == sign
         shares = np.where(own, 1 / max(own.sum(), 1), -1 / max((~own).sum(), 1))
-        surplus = np.bincount(which, shares.repeat(np.diff(self._bounds)), len(columns))
-        weights = sign * _weights(model, columns) * np.sqrt(np.maximum(surplus, 0))
+        shares = shares.repeat(np.diff(self._bounds))
+        surplus = np.bincount(which, shares) / np.sqrt(np.bincount(which, np.abs(shares)))
+        weights = sign * _weights(model, columns) * np.maximum(surplus, 0)
         ranked = entries[np.argsort(-weights)[: np.count_nonzero(weights > 0)]][: count + len(known)]
         stems = self._tokens.lexicon.stems
         new = [stems[word_id] not in known for word_id in self._tokens.word_ids[self._places[ranked]].tolist()]
