@@ -24,10 +24,12 @@ DATE = "iif(items.published > 0 AND items.published < items.seen_at, items.publi
 
 def is_visible(id_column: str, user_id: str = ":user_id") -> str:
     """Give VISIBLE for a query that only counts, and has not joined `items`. It reads none if nothing is hidden."""
-    hidden = (
-        f"SELECT id FROM sources WHERE private EXCEPT SELECT source_id FROM source_readers WHERE user_id = {user_id}"
-    )
-    return f"(NOT EXISTS ({hidden}) OR (SELECT source_id FROM items WHERE id = {id_column}) NOT IN ({hidden}))"
+    unread = f"NOT EXISTS (SELECT 1 FROM source_readers WHERE user_id = {user_id} AND source_id = hidden.id)"
+    hidden = f"SELECT 1 FROM sources AS hidden WHERE private AND {unread}"
+    # Every search is a private source, so they are too many to go through again for each row's own user.
+    any_hidden = hidden if user_id.startswith(":") else "SELECT 1 FROM sources WHERE private"
+    source_id = f"(SELECT source_id FROM items WHERE id = {id_column})"
+    return f"(NOT EXISTS ({any_hidden}) OR NOT EXISTS ({hidden} AND hidden.id = {source_id}))"
 
 
 def stored_item(row: sqlite3.Row) -> StoredItem:
