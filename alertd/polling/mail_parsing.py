@@ -7,6 +7,7 @@ from alertd.base.errors import SourceError
 from alertd.domain.item import Item
 from alertd.jobs.functions import pack_bytes, unpack_item
 from alertd.jobs.local import LocalRunner
+from alertd.sources.mail.mime import header, parse_headers, without_attachments
 
 BATCH_MAILS = 100
 BATCH_BYTES = 1_000_000
@@ -21,7 +22,8 @@ def parse_mails(runner: LocalRunner, mails: Iterable[bytes], split: bool) -> Ite
     """Gives a result for each mail, in order. Raises SourceError only if the pool itself does not work."""
     batch, size = list[bytes](), 0
     try:
-        for raw in mails:
+        for whole in mails:
+            raw = without_attachments(whole) if len(whole) > BATCH_BYTES else whole
             if batch and (len(batch) == BATCH_MAILS or size + len(raw) > BATCH_BYTES):
                 full, batch, size = batch, [], 0
                 yield from _parse(runner, full, split)
@@ -48,7 +50,5 @@ def _parse(runner: LocalRunner, mails: list[bytes], split: bool) -> list[ParsedM
 
 
 def _name(raw: bytes) -> str:
-    from alertd.sources.mail.mime import header, parse_headers
-
     message = parse_headers(raw)
     return f"({header(message, 'Subject')[:100]!r} from {header(message, 'From')[:100]!r})"

@@ -2,11 +2,14 @@
 
 import signal
 import time
+from email import policy
+from email.message import EmailMessage
 
 import pytest
 
 from alertd.jobs import local
 from alertd.polling.kinds import source_warnings
+from alertd.sources.mail.message import read_mail
 from alertd.workspace import poll_timing
 from alertd.workspace.source_health import poll_states
 from tests.support.dovecot import letter
@@ -58,6 +61,19 @@ def test_ingest_names_and_passes_such_a_mail_too(follow, cli, break_parser):
     mbox = b"".join(b"From a@example.org Thu Jan  1 00:00:00 2026\n" + mail + b"\n" for mail in mails)
     assert "mail 2 ('Gold two'" in cli("ingest", "-", "--source", "wire", input=mbox, status=1).stderr
     assert reader.alerts == ["Gold one", "Gold three"]
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_large_attachment_does_not_count_towards_the_limits(follow, cli, break_parser, newline):
+    mail = EmailMessage(policy.default.clone(linesep=newline))
+    mail["Subject"] = "Gold"
+    mail.set_content("Before")
+    mail.add_attachment(bytes(2_000_000), maintype="application", subtype="pdf", filename="report.pdf")
+    mail.add_attachment("After " * 300_000, cte="base64")
+    break_parser(FAULTS["raises"], word=b"A" * 76)
+    reader = follow(wire={})
+    cli("ingest", "-", "--source", "wire", input=bytes(mail))
+    assert [(item.text, item.guid) for item in reader.items] == [(one.text, one.guid) for one in read_mail(bytes(mail))]
 
 
 def test_no_mail_is_passed_when_the_pool_itself_is_broken(mailbox, watch, monkeypatch):

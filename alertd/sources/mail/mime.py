@@ -29,6 +29,10 @@ ENCLOSED = "----------"  # stands before an enclosed mail
 URL = re.compile(r"""https?://[^\s<>"]+""", re.IGNORECASE)
 _ENCODED_WORDS = re.compile(r"(?:=\?[^?\s]+\?[bBqQ]\?[^?]*\?=(?: (?==\?))?)+")
 _JIS_SEAM = re.compile(rb"\x1b\([BJ](?=\x1b)")  # Where two words of ISO-2022-JP meet, it would read as an error.
+_ATTACHMENT = re.compile(
+    rb"(\n(?i:Content-Type:\s{0,9}(?:application|image|audio|video)/)(?:[^\r\n]{1,999}+\r?\n){1,50}+\r?\n)"
+    rb"(?:[A-Za-z0-9+/=]++\r?\n){100,}+"
+)
 _PADDED_SOFT_BREAK = re.compile(rb"=[ \t]+(?=[\r\n])")  # RFC 2045 lets a relay add the spaces
 _BROKEN_HEADER = re.compile(rb"\n(?![ \t]|[!-9;-~]+:)")
 _SPACE_BEFORE_COLON = re.compile(rb"^([A-Za-z-]+)[ \t]+:", re.MULTILINE)
@@ -74,6 +78,11 @@ def parse(raw: bytes) -> Message:
         return parser.parsebytes(raw)
     except (RecursionError, ValueError, TypeError):  # nested without end, or a boundary that cannot be decoded
         return parser.parsebytes(raw, headersonly=True)
+
+
+def without_attachments(raw: bytes) -> bytes:
+    """Empties long attachments, of which only the name is read. Parsing takes ten times their size in memory."""
+    return _ATTACHMENT.sub(rb"\1", raw)
 
 
 def parse_headers(raw: bytes) -> Message:
