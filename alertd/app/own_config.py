@@ -1,4 +1,4 @@
-"""All that a reader can change in the config: the keys listed here, under their own name, and nothing else."""
+"""Makes a reader's changes to the config: to the keys listed here, under their own name."""
 
 import logging
 import time
@@ -17,10 +17,11 @@ from alertd.base.wording import shorten
 from alertd.config.document import Key
 from alertd.config.edit import Edit, is_writable
 from alertd.config.model import TopicSettings, UserSettings
+from alertd.config.sharing import TopicName
 from alertd.config.values import Name
 from alertd.domain.schedule import parse_schedule
 from alertd.store import atom_feeds, erasure, listings
-from alertd.workspace.roster import Topic, User
+from alertd.workspace.roster import RefusedFollow, Subscription, Topic, User
 
 log = logging.getLogger(__name__)
 
@@ -33,9 +34,11 @@ _LABELS = {
     "digest": "the schedule",
     "timezone": "the time zone",
     "search": "the choice of services",
+    "shared_with": "who may follow it",
 }
 
 Changes = Mapping[str, Any]  # None takes a key out
+Listed = Topic | Subscription | RefusedFollow  # Each stands for one table under a user's `topics`.
 
 
 class EditConflict(UsageError):
@@ -47,7 +50,7 @@ class EditConflict(UsageError):
         self.current = current
 
 
-def topic_values(app: Alertd, topic: Topic) -> dict[str, Any]:
+def topic_values(app: Alertd, topic: Listed) -> dict[str, Any]:
     """Returns what the editor shows, as JSON values with None for a default. A form hands it back as `shown`."""
     user = app.roster.settings.users.get(topic.user.name)
     if not user or topic.name not in user.topics:
@@ -66,8 +69,8 @@ def edited(shown: Changes, changes: Changes) -> dict[str, Any]:
     return {key: value for key, value in changes.items() if key not in shown or not _same(key, shown[key], value)}
 
 
-def is_editable(app: Alertd, user: User, topic: Topic | None = None) -> bool:
-    key = _topic_key(topic) if topic else _topics_key(user)
+def is_editable(app: Alertd, user: User, topic: Listed | None = None) -> bool:
+    key = topic_key(topic) if topic else _topics_key(user)
     return is_writable(app.roster.config.file_of(*key))
 
 
@@ -84,39 +87,52 @@ def create_topic(app: Alertd, user: User, name: str, changes: Changes) -> Topic:
             is_same = made.name == name and not edited(topic_values(app, made), changes)
             if is_same and time.time() - listings.listed_at(app.db, made.id) < REPEAT_SECONDS:
                 return made
-        if len(app.roster.topics_of(user)) >= MAX_TOPICS:
-            raise UsageError(f"you have {MAX_TOPICS:,} topics, which is the most that this page makes")
-        _check_new_name(app, user, name)
         check_services(app, user, table.get("query", ""), table.get("search", ()))
-        edit.add(_topics_key(user), {name: table})
+        add_topic(app, edit, user, name, table)
     return app.roster.topic(user.name, name)
 
 
+def add_topic(app: Alertd, edit: Edit, user: User, name: str, table: Changes) -> None:
+    if len(app.roster.settings.users[user.name].topics) >= MAX_TOPICS:
+        raise UsageError(f"you have {MAX_TOPICS:,} topics, which is the most that this page makes")
+    _check_new_name(app, user, name)
+    edit.add(_topics_key(user), {name: table})
+
+
 def change_topic(
-    app: Alertd, topic: Topic, changes: Changes, name: str | None = None, shown: Changes | None = None
+    app: Alertd, topic: Listed, changes: Changes, name: str | None = None, shown: Changes | None = None
 ) -> None:
     """Writes what a form changed from the values that it had `shown`. Raises EditConflict, and then writes nothing."""
     _check(TopicSettings, TOPIC_KEYS, {}, changes)
     with editing_own(app, topic.user) as edit:
         # Its name may have changed meanwhile, even by the first half of a double click.
-        if topic.id not in app.roster.topics:
+        if (listed := app.roster.listed(topic.id)) is None:
             raise UsageError("the config was changed meanwhile; reload this page")
-        topic = app.roster.topics[topic.id]
+        topic = listed
         named = changes if name is None else {**changes, "name": name}
         writes = _writes(current := topic_values(app, topic), shown or {}, named)
         check_services(app, topic.user, (current | writes)["query"] or "", (current | writes)["search"] or ())
         name = writes.pop("name", None)
         for key, value in writes.items():
-            edit.set((*_topic_key(topic), key), value)
+            edit.set((*topic_key(topic), key), value)
         if name is not None:
             _check_new_name(app, topic.user, name)
             _clear_deleted_namesake(app, topic.user, name)
-            edit.rename(_topic_key(topic), name)
+            _take_followers_along(app, edit, topic, name)
+            edit.rename(topic_key(topic), name)
 
 
-def delete_topic(app: Alertd, topic: Topic, *, with_votes: bool) -> None:
+def _take_followers_along(app: Alertd, edit: Edit, topic: Listed, name: str) -> None:
+    """Points followers at a new name. `was` would lead them there too, but only until the old name is used again."""
+    for follower in app.roster.config.sharing.followers(TopicName(topic.user.name, topic.name)):
+        key = "users", follower.user, "topics", follower.name, "follows"
+        if is_writable(edit.config.file_of(*key)):
+            edit.set(key, f"{topic.user.name}/{name}")
+
+
+def delete_topic(app: Alertd, topic: Listed, *, with_votes: bool) -> None:
     with editing_own(app, topic.user, topic) as edit:
-        edit.remove(_topic_key(topic))
+        edit.remove(topic_key(topic))
     atom_feeds.revoke(app.db, topic.id)
     if with_votes:
         forget(app, Forgetting([], [topic.id], erasure.count_votes(app.db, [topic.id])))
@@ -159,13 +175,13 @@ def _quoted(value: Any) -> str:
 
 
 @contextmanager
-def editing_own(app: Alertd, user: User, topic: Topic | None = None) -> Iterator[Edit]:
+def editing_own(app: Alertd, user: User, topic: Listed | None = None) -> Iterator[Edit]:
     try:
         with editing(app) as edit:
             # The files have just been read again, and a name may have passed to someone else.
             roster = app.roster
             if getattr(roster.users.get(user.id), "name", None) != user.name or (
-                topic and getattr(roster.topics.get(topic.id), "name", None) != topic.name
+                topic and getattr(roster.listed(topic.id), "name", None) != topic.name
             ):
                 raise UsageError("the config was changed meanwhile; reload this page")
             yield edit
@@ -187,7 +203,7 @@ def _check(
 def _check_new_name(app: Alertd, user: User, name: str) -> None:
     with explaining_validation():
         TypeAdapter(Name).validate_python(name)
-    if any(topic.name == name for topic in app.roster.topics_of(user)):
+    if name in app.roster.settings.users[user.name].topics:
         raise UsageError(f"you already have a topic named “{name}”")
 
 
@@ -211,5 +227,5 @@ def _topics_key(user: User) -> Key:
     return "users", user.name, "topics"
 
 
-def _topic_key(topic: Topic) -> Key:
+def topic_key(topic: Listed) -> Key:
     return *_topics_key(topic.user), topic.name

@@ -134,7 +134,7 @@ def export(what: str | None, user: str | None, output: Path | None, as_json: boo
     roster = app.roster
     owner = None if user is None else roster.user(user)
     if what == "votes" or (as_json and what is None):
-        lines = export_votes(app, roster.topics_of(owner) if owner else roster.topics.values())
+        lines = export_votes(app, [owner] if owner else roster.users.values())
         chunks = (line.encode() + b"\n" for line in lines)
     else:
         chunks = (chunk for chunk in [write_opml(roster.sources_of(owner) if owner else roster.sources.values())])

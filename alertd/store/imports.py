@@ -34,3 +34,13 @@ def private_source(db: Database, user_id: int, user_name: str) -> tuple[int, str
             db.execute("INSERT INTO source_readers VALUES (?, ?)", [row["id"], user_id])
             names.outdate_rosters(db)
     return row["id"], row["name"]
+
+
+def public_source(db: Database) -> tuple[int, str]:
+    """Gives the id and name of a source that everyone may see."""
+    with db.write():
+        row = db.row("SELECT id, name FROM sources WHERE name = ?", [_PREFIX])
+        if row is None:
+            sql = "INSERT INTO sources (name, private, active, listed_at) VALUES (?, 0, 0, ?) RETURNING id, name"
+            [row] = db.rows(sql, [_PREFIX, time.time()])
+    return row["id"], row["name"]

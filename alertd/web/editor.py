@@ -52,7 +52,7 @@ def edit(topic_id: int | None = None) -> ResponseReturnValue:
 
 @routes.post("/topics/<id:topic_id>/pause")
 def pause(topic_id: int) -> ResponseReturnValue:
-    topic, resuming = my_topic(topic_id), "resume" in request.form
+    topic, resuming = my_subscription(topic_id), "resume" in request.form
     _require_editable(topic)
     own_config.change_topic(app(), topic, {"paused": None if resuming else True})
     return redirect(url_for("topics.show", topic_id=topic.id, done="resumed" if resuming else "paused"), 303)
@@ -60,12 +60,17 @@ def pause(topic_id: int) -> ResponseReturnValue:
 
 @routes.route("/topics/<id:topic_id>/delete", methods=["GET", "POST"])
 def delete(topic_id: int) -> ResponseReturnValue:
-    topic = my_topic(topic_id)
+    roster = app().roster
+    topic = roster.listed(topic_id) or abort(404)
+    if topic.user.id != me().id:
+        abort(404)
     _require_editable(topic)
+    owned = roster.topics.get(topic.id)
     if request.method != "POST":
-        return page("delete", topic=topic, votes=erasure.count_votes(app().db, [topic.id]))
+        votes, followers = erasure.count_votes(app().db, [topic.id]), roster.readers_of(owned)[1:] if owned else []
+        return page("delete", topic=topic, votes=votes, is_follow=not owned, followers=len(followers))
     own_config.delete_topic(app(), topic, with_votes="erase" in request.form)
-    return redirect(url_for("topics.home", done="deleted"), 303)
+    return redirect(url_for("topics.home", done="deleted" if owned else "unfollowed"), 303)
 
 
 def _save(topic: Topic | None, form: TopicForm) -> ResponseReturnValue:
@@ -116,6 +121,6 @@ def _page(topic: Topic | None, form: TopicForm, **values: Any) -> str:
     return page("editor", topic=topic, form=form, editable=editable, **preview_values(topic, form), **values)
 
 
-def _require_editable(topic: Topic | None) -> None:
+def _require_editable(topic: own_config.Listed | None) -> None:
     if not own_config.is_editable(app(), me(), topic):
         abort(403, "Editing is off, because this server's config is read-only.")

@@ -30,6 +30,7 @@ from alertd.web import (
     monitoring,
     reports,
     settings,
+    sharing,
     sources,
     topics,
     wording,
@@ -83,6 +84,7 @@ def create_site(alertd: Alertd, background: Background) -> Flask:
         monitoring,
         reports,
         settings,
+        sharing,
         sources,
         topics,
     ):

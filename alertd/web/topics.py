@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from flask import Blueprint, abort, request
 from flask.typing import ResponseReturnValue
 
-from alertd.app import own_config
+from alertd.app import own_config, sharing
 from alertd.app.followed_sources import followed_sources
 from alertd.app.mailing import is_mailed
 from alertd.app.private_feed import feed_address
@@ -60,6 +60,8 @@ def home() -> str:
         failing=sum(one.state in ("failing", "gone") for one in health),
         subscribed=is_mailed(alertd, user.id),
         editable=own_config.is_editable(alertd, user),
+        offered=sharing.offered(alertd.roster, user),
+        refused=[one for one in alertd.roster.refused_follows.values() if one.user.id == user.id],
     )
 
 
@@ -84,7 +86,8 @@ def show(topic_id: int) -> ResponseReturnValue:
         sizes=listings.sizes(app().db, subscription.id, me().id),
         activity=_activity(subscription, overview.waiting_alerts(app(), me())),
         feed=feed_address(app(), subscription),
-        editable=own_config.is_editable(app(), me(), subscription.topic) and subscription.is_owner,
+        editable=own_config.is_editable(app(), me(), subscription),
+        left_out=sharing.left_out(app().roster, subscription),
         **listed,
         **_learning(subscription),
     ), 400 if problem else 200

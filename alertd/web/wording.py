@@ -15,9 +15,11 @@ LANGUAGE_NAMES = sorted(((code, one.name) for code, one in LANGUAGES.items()), k
 DONE = {
     "created": "Topic created. New items that match will appear here and in your digest.",
     "saved": "Saved.",
-    "paused": "Paused. New items are not checked against this topic until you resume it.",
+    "paused": "Paused. You get no alerts for what comes before you resume it.",
     "resumed": "Resumed.",
     "deleted": "Topic deleted.",
+    "following": "You follow this topic. Its new alerts will be in your digest.",
+    "unfollowed": "You no longer follow that topic.",
     "list-deleted": "List deleted.",
     "example-removed": "Removed.",
     "subscribed": "Digests are mailed to you again.",

@@ -250,6 +250,10 @@ class Roster:
             raise UsageError(f"write a topic as USER/TOPIC{f', such as {paths[0]}' if paths else ''}")
         return self.subscription(user, name)
 
+    def listed(self, id: int) -> Subscription | RefusedFollow | None:
+        """Finds a user's entry for a topic, whether or not it is active."""
+        return self.subscriptions.get(id) or self.refused_follows.get(id)
+
     def subscriptions_of(self, user: User) -> list[Subscription]:
         return list(self._subscriptions.get(user.id, {}).values())
 

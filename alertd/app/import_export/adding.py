@@ -105,7 +105,7 @@ class _Planner:
 
     def __init__(self, roster: Roster, user: User | None, search: Sequence[str], result: ImportResult) -> None:
         self._roster, self._user, self._result = roster, user, result
-        topics = roster.topics_of(user) if user else []
+        topics = [one.topic for one in roster.subscriptions_of(user)] if user else []
         self._services = {name: usable_service(roster.settings, user.name, name) for name in search} if user else {}
         # What a reader has added for themselves, under USER/NAME, serves nobody else.
         self._feeds = source_keys(source for source in roster.sources.values() if "/" not in source.name)

@@ -1,0 +1,136 @@
+"""Bob shares zeppelins, and Ana follows it."""
+
+import re
+import tomllib
+
+import pytest
+
+from alertd.store import atom_feeds
+
+
+@pytest.fixture
+def bob(site):
+    return site.visitor("bob")
+
+
+def share(site, bob, **fields):
+    return bob.get(f"/topics/{site.zeppelins.id}").follow("Share").press("Save", **fields)
+
+
+@pytest.fixture
+def followed(site, ana, bob):
+    """Ana's page of the topic."""
+    share(site, bob, who="some", names="ana")
+    return ana.get("/").press("Follow")
+
+
+def entries(site, user):
+    return tomllib.loads(site.config.read_text())["users"][user]["topics"]
+
+
+@pytest.mark.parametrize("typed", ["ana", " Ana, ", "@ana; bob", "ANA@example.org\r\n", '"A, Ana" <ana@example.org>'])
+def test_a_colleague_is_named_as_people_type_it(site, bob, typed):
+    assert share(site, bob, who="some", names=typed).status == 200
+    assert entries(site, "bob")["zeppelins"]["shared_with"] == ["ana"]
+
+
+@pytest.mark.parametrize(("typed", "problem"), [("ana, anna", "has the name or address “anna”"), ("", "at least one")])
+def test_a_name_that_is_nobodys_is_refused(site, bob, typed, problem):
+    page = share(site, bob, who="some", names=typed)
+    assert page.status == 400 and problem in page.text and "shared_with" not in entries(site, "bob")["zeppelins"]
+
+
+def test_a_form_left_open_does_not_undo_a_newer_choice(site, bob):
+    stale = bob.get(f"/topics/{site.zeppelins.id}/sharing")
+    share(site, bob, who="everyone")
+    assert stale.press("Save").status == 200
+    assert stale.press("Save", who="some", names="ana").status == 409
+    assert entries(site, "bob")["zeppelins"]["shared_with"] == "everyone"
+
+
+def test_a_topic_is_followed_once_and_only_if_it_is_shared(site, ana, bob):
+    fields = {"form_token": ana.form_token, "topic": site.zeppelins.id}
+    assert ana.post("/follow", fields).status == 409 and "Shared with you" not in ana.get("/").text
+    share(site, bob, who="everyone")
+    site.rewrite("[users.ana.topics.gold]", '[users.ana.topics.zeppelins]\nwas = "gold"')
+    assert ana.post("/follow", fields).url == ana.post("/follow", fields).url
+    assert entries(site, "ana")["zeppelins 2"] == {"follows": "bob/zeppelins"} and len(entries(site, "ana")) == 2
+
+
+def test_a_follower_reads_votes_and_sets_only_their_own_keys(site, ana, bob, followed):
+    assert "shared by bob" in followed.text and "Gold price climbs" in followed.text
+    path = followed.url.partition("?")[0]
+    followed.press(f"{site.ids['price']}:yes")
+    assert site.votes(site.app.roster.subscription("ana", "zeppelins")) == {"price": True}
+    assert not bob.get(f"/topics/{site.zeppelins.id}").select('[aria-pressed="true"]')
+    page = followed.follow("Following").press("Save", name="airships", how="monthly", query="tin")
+    assert page.status == 200, page.texts(".note")
+    page.press("Pause")
+    own = {"follows": "bob/zeppelins", "digest": "monthly 1 08:00", "paused": True, "was": "zeppelins"}
+    assert entries(site, "ana")["airships"] == own
+    fields = {"form_token": ana.form_token, "save": 1, "name": "x", "query": "tin", "who": "nobody"}
+    assert ana.post(f"{path}/edit", fields).status == 403
+    assert ana.post(f"/topics/{site.zeppelins.id}/sharing", fields).status == 404
+    assert entries(site, "bob")["zeppelins"] == {"query": "zeppelin OR gold", "shared_with": ["ana"]}
+
+
+def test_the_page_says_what_is_left_out_and_names_it_only_to_those_who_may_see_it(site, bob, followed):
+    assert "bobs-letters" in bob.get(f"/topics/{site.zeppelins.id}").texts("#left-out")[0]
+    assert "what is private to bob" in followed.texts("#left-out")[0] and "bobs-letters" not in followed.html
+
+
+def test_a_follower_sees_no_private_word_of_the_owner_on_any_page_file_or_mail(site, ana, bob):
+    site.add_background()
+    site.rewrite('"zeppelin OR gold"', '"gold OR wombat"\ngroup = "numbat"')
+    for number in range(6):
+        site.add(f"secret{number}", f"Gold quokka {number}", "A confidential quokka offer.", "bobs-letters")
+        site.app.vote("bob", "zeppelins", site.ids[f"secret{number}"], True)
+    site.add("old", "Wombat gold")
+    site.app.vote("bob", "zeppelins", site.ids["album"], False)
+    assert "quokka" in bob.get(f"/topics/{site.zeppelins.id}/learned").text
+    site.rewrite("gold OR wombat", "gold OR zeppelin")
+    share(site, bob, who="everyone")
+    ana.get("/").press("Follow")
+    site.add("new", "A zeppelin offer")
+    site.app.sender.send_now()
+    own = site.app.roster.subscription("ana", "zeppelins").id
+    atom_feeds.renew(site.app.db, own)
+    rules = [rule.rule for rule in site.server.site.url_map.iter_rules() if "GET" in rule.methods]
+    urls = [
+        rule.replace("<id:topic_id>", str(own)).replace("<id:digest_id>", str(site.digest_id("ana"))) for rule in rules
+    ]
+    urls = [url for url in urls if "<" not in url] + [f"/feeds/{atom_feeds.token_of(site.app.db, own)}.atom"]
+    asked = [f"q={site.ids['old']}", f"q={site.ids['private']}", "q=gold&list=votes", "list=held"]
+    seen = {f"{url}?{query}": ana.get(f"{url}?{query}").html for url in urls for query in asked}
+    seen["mail"] = "".join(mail.get_body(["plain"]).get_content() for mail in site.mails() if "ana@" in mail["To"])
+    assert "A zeppelin offer" in seen["mail"]
+    private = re.compile("quokka|confidential|bobs-letters|numbat|OR wombat", re.IGNORECASE)
+    assert [place for place, text in seen.items() if private.search(text)] == []
+
+
+def test_unsharing_ends_the_followers_pages_and_links_and_says_so(site, ana, bob, followed):
+    own = site.app.roster.subscription("ana", "zeppelins").id
+    atom_feeds.renew(site.app.db, own)
+    urls = [f"/topics/{own}", site.links.vote(own, 1, True), f"/feeds/{atom_feeds.token_of(site.app.db, own)}.atom"]
+    assert {ana.get(url).status for url in urls} == {200}
+    share(site, bob, who="nobody")
+    assert {ana.get(url).status for url in urls} == {404}
+    home = ana.get("/")
+    assert "zeppelins is inactive" in home.text and "zeppelin OR gold" not in home.text
+    assert "inactive" not in home.follow("Remove it").press("Stop following").text
+    assert list(entries(site, "ana")) == ["gold"]
+
+
+def test_followers_go_along_however_often_the_owner_renames_it(site, bob, followed):
+    for name in ("airships", "blimps"):
+        bob.get(f"/topics/{site.zeppelins.id}/edit").press("Save", name=name)
+    assert site.app.roster.subscription("ana", "zeppelins").topic.name == "blimps"
+
+
+def test_an_owner_who_erases_the_topic_is_warned_and_erases_no_followers_vote(site, bob, followed):
+    followed.press(f"{site.ids['price']}:yes")
+    own = site.app.roster.subscription("ana", "zeppelins")
+    page = bob.get(f"/topics/{site.zeppelins.id}/delete")
+    assert "its 1 follower too" in page.text
+    page.press("Delete topic", erase="on")
+    assert site.votes(own) == {"price": True}
