@@ -1,6 +1,7 @@
 """Settings of the interpreter and the C allocator, whose defaults do not suit a busy process with many threads."""
 
 import gc
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,6 +19,12 @@ def collector_paused() -> Iterator[None]:
     finally:
         if was_on:
             gc.enable()
+
+
+def start_quickly() -> None:
+    """Spares a short command two searches: the collector's through new modules, and pydantic's for plugins."""
+    gc.set_threshold(50_000)
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
 
 
 def switch_threads_often() -> None:

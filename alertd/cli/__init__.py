@@ -15,6 +15,7 @@ import click
 
 from alertd.base.errors import AlertdError, ConfigError, QueryError, UsageError
 from alertd.base.logs import set_up_logging
+from alertd.base.runtime import start_quickly
 from alertd.cli.output import clean
 
 # Each command's module, which is imported only when the command is needed.
@@ -92,7 +93,10 @@ class Commands(click.Group):
 @click.pass_context
 def main(ctx: click.Context, config: Path, as_json: bool, verbose: bool) -> None:
     """Alerts on feeds and mail that learn from your votes."""
+    long_running = ctx.invoked_subcommand in ("run", "worker")
+    if not long_running:
+        start_quickly()
     atexit.register(gc.freeze)  # searching a heap that is about to go is a tenth of a short command's time
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a title may hold what the terminal's charset lacks
-    set_up_logging("DEBUG" if verbose else "INFO" if ctx.invoked_subcommand in ("run", "worker") else "WARNING")
+    set_up_logging("DEBUG" if verbose else "INFO" if long_running else "WARNING")

@@ -83,7 +83,7 @@ class Remote(Login):
         """Names the kind of source that reads it: "pushed", "mailbox", "feed", "page", "json" or "file"."""
         if self.url is None:
             return "pushed"
-        scheme = urlsplit(self.url).scheme
+        scheme = self.url.partition("://")[0].lower() if "://" in self.url else ""
         return "mailbox" if scheme in ("imap", "imaps") else "feed" if scheme in ("http", "https") else "file"
 
     @field_validator("url")

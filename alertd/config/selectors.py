@@ -3,13 +3,12 @@
 The selectors' libraries are imported only for a config that has a selector.
 """
 
-from typing import Annotated, Any, Generic, Self, TypeVar
+from functools import cache
+from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
+from pydantic import AfterValidator, TypeAdapter
 
 MAX_SELECTOR = 2000
-
-S = TypeVar("S")
 
 
 def _css(selector: str) -> str:
@@ -60,36 +59,7 @@ def _bounded(selector: str) -> str:
 JmesPath = Annotated[str, AfterValidator(_jmespath)]
 
 
-class Select(BaseModel, Generic[S]):
-    """`item` finds the items, and each of the others finds a part within an item."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
-
-    item: S
-    id: S | None = None
-    title: S | None = None
-    link: S | None = None
-    text: S | None = None
-    date: S | None = None
-    author: S | None = None
-    tags: S | None = None
-    language: S | None = None
-
-    @property
-    def given(self) -> dict[str, S]:
-        return {name: selector for name, selector in self if selector is not None}
-
-
-class PageSelect(Select[Annotated[str, AfterValidator(_css)]]):
-    pass
-
-
-class JsonSelect(Select[JmesPath]):
-    @model_validator(mode="after")
-    def _identifies(self) -> Self:
-        if not (self.id or self.link):
-            raise ValueError("an item needs an id or a link to be known by; select at least one of them")
-        return self
+PARTS = ("item", "id", "title", "link", "text", "date", "author", "tags", "language")
 
 
 def parse_select(value: Any, type: str | None) -> dict[str, str]:
@@ -98,6 +68,17 @@ def parse_select(value: Any, type: str | None) -> dict[str, str]:
         raise ValueError('select needs type = "page" or type = "json"')
     if not isinstance(value, dict):
         raise ValueError('expected a table of selectors, such as { item = "..." }')
-    if unknown := [name for name in value if name not in Select.model_fields]:
-        raise ValueError(f"unknown key {unknown[0]!r}; use {', '.join(Select.model_fields)}")
-    return (PageSelect if type == "page" else JsonSelect).model_validate(value).given
+    if unknown := [name for name in value if name not in PARTS]:
+        raise ValueError(f"unknown key {unknown[0]!r}; use {', '.join(PARTS)}")
+    if "item" not in value:
+        raise ValueError("item is required, to say where the items are")
+    # pydantic puts the key of a wrong selector into the error.
+    select: dict[str, str] = _table_of(type).validate_python(value)
+    if type == "json" and not select.keys() & {"id", "link"}:
+        raise ValueError("an item needs an id or a link to be known by; select at least one of them")
+    return select
+
+
+@cache
+def _table_of(type: str) -> TypeAdapter[dict[str, str]]:
+    return TypeAdapter(dict[str, JmesPath] if type == "json" else dict[str, Annotated[str, AfterValidator(_css)]])

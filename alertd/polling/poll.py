@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from alertd.base.errors import AlertdError, RefusedError
 from alertd.jobs.functions import describe_bug
 from alertd.polling.kind import Kind, Reading, Visit
-from alertd.polling.pacing import SLOW_DOWN_SECONDS, Pacer, service_of
+from alertd.polling.pacing import SLOW_DOWN_SECONDS, Pacer, Service, service_of
 from alertd.store.sources import PollState
 from alertd.workspace import poll_timing
 from alertd.workspace.roster import Source
@@ -38,11 +38,12 @@ class Poll:
     resting: str | None = None  # This service asked for `state.rest_until`.
     articles: dict[str, str | None] | None = None  # They are listed by link, once `full_text` has fetched them.
     first: bool = field(init=False)
+    service: Service = field(init=False)
     new: int = 0
     decisions: int = 0
 
     def __post_init__(self) -> None:
-        self.first = self.state.first_success is None
+        self.first, self.service = self.state.first_success is None, self.kind.service(self.source)
 
     @property
     def result(self) -> PollResult:
@@ -50,7 +51,7 @@ class Poll:
 
     def read(self, end_turn: Callable[[bool], None]) -> "Poll":
         """Reads on from the cursor. Whatever goes wrong, even a bug, is only this source's failure."""
-        service, continued, self.articles = self.kind.service(self.source).name, self.reading.more, None
+        service, continued, self.articles = self.service.name, self.reading.more, None
         if until := self._rest_until(service):
             end_turn(False)
             return self.fail(f"{service} asked not to be polled until {_clock(until)}", rest_until=until)

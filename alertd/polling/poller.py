@@ -12,7 +12,7 @@ from alertd.polling.admission import BATCH_SIZE
 from alertd.polling.agenda import Agenda
 from alertd.polling.full_text import fetch_articles, wanted_links
 from alertd.polling.kind import Cursor, Kind, Reading, Visit
-from alertd.polling.kinds import KINDS
+from alertd.polling.kinds import Kinds
 from alertd.polling.pacing import UNPACED, Pacer, TooSoonError
 from alertd.polling.poll import Poll, PollResult
 from alertd.polling.storing import store_polls
@@ -31,7 +31,7 @@ PROBE_SECONDS = 120  # A probe waits this long for its service's turn.
 class Poller:
     def __init__(self, workspace: Workspace, intake: Intake) -> None:
         self._workspace, self._intake = workspace, intake
-        self._kinds = {name: kind(workspace) for name, kind in KINDS.items()}
+        self._kinds = Kinds(workspace)
         self.pacer = Pacer(workspace.stopping)
         self._agenda = Agenda(workspace)
         self._scheduled: Sweep[Poll] = Sweep(self.pacer, workspace.stopping)
@@ -79,7 +79,7 @@ class Poller:
     @contextmanager
     def _trial(self, source: Source, cursor: Cursor, seconds: float) -> Iterator[tuple[Kind, Visit]]:
         """Holds the service's turn, or raises TooSoonError if it does not come within the seconds."""
-        kind = self._kinds[source.settings.kind]
+        kind = self._kinds.of(source)
         service = kind.service(source)
         self.pacer.learn_rests(source_store.rests(self._workspace.db, time.time()))
         with self.pacer.turn(service, time.monotonic() + seconds):
@@ -91,7 +91,7 @@ class Poller:
     def _start(self, sweep: Sweep[Poll], sources: Sequence[Source]) -> None:
         states = poll_states(self._workspace, sources)
         self.pacer.learn_rests(source_store.rests(self._workspace.db, time.time()))
-        polls = [Poll(source, self._kinds[source.settings.kind], self.pacer, states[source.id]) for source in sources]
+        polls = [Poll(source, self._kinds.of(source), self.pacer, states[source.id]) for source in sources]
         for poll in sorted(polls, key=lambda poll: not poll.kind.urgent):
             sweep.add(_next_read(poll))
 
@@ -128,7 +128,7 @@ class Poller:
 
 
 def _next_read(poll: Poll) -> Task[Poll]:
-    return Task(poll.kind.service(poll.source), poll.read)
+    return Task(poll.service, poll.read)
 
 
 def _with_articles(poll: Poll, links: list[str], _: Callable[[bool], None]) -> Poll:

@@ -152,7 +152,7 @@ def test_html_in_a_field_is_read_but_quoted_markup_swallows_nothing(written, tex
     [
         ('type = "page"\nselect = { item = "li[" }', "s.select.item: 'li[' is not a CSS selector"),
         ('type = "page"\nselect = { item = "li", title = "//h2" }', "s.select.title: '//h2' is not a CSS selector"),
-        ('type = "page"\nselect = { title = "h2" }', "s.select.item"),
+        ('type = "page"\nselect = { title = "h2" }', "s.select: item is required"),
         ('type = "page"\nselect = { item = "li", titel = "h2" }', "titel"),
         ('type = "page"', "needs select"),
         ('select = { item = "li" }', 's.select: select needs type = "page"'),

@@ -6,8 +6,9 @@ the very end or start of nearly every entry, and the less it looks like a signat
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from alertd.domain.item import Item
 
@@ -18,7 +19,8 @@ _MAX_SENTENCES = 20
 _EDGE = 2000  # Only this many characters at each end are looked at.
 _MAX_FILLER = 60  # "The post ... appeared first on ..." has at most this many characters besides the two titles.
 _TITLE, _LINK, _AUTHOR = "\x01", "\x02", "\x03"  # These stand for an entry's own parts, so that its footer compares.
-_BREAK = re.compile(r"(?<=\n)|(?<=[.!?…\]] )|(?<=[。！？])")
+_BREAK = re.compile(r"[\n。！？]|[.!?…\]] ")
+_BREAK_REVERSED = re.compile(r"[\n。！？]| [.!?…\]]")
 
 
 def without_boilerplate(items: Sequence[Item], feed_title: str) -> list[Item]:
@@ -52,6 +54,22 @@ def _without_shared(items: list[Item], name: str, footer: bool) -> list[Item]:
     return items
 
 
+def _first_sentences(text: str) -> Iterator[str]:
+    start = 0
+    for found in _BREAK.finditer(text, 0, len(text) - 1):
+        yield text[start : (start := found.end())]
+    yield text[start:]
+
+
+def _last_sentences(text: str) -> Iterator[str]:
+    end = len(text)
+    for found in _BREAK_REVERSED.finditer(text[::-1], 1):
+        start = len(text) - found.start()
+        yield text[start:end]
+        end = start
+    yield text[:end]
+
+
 class _Edge:
     """Holds the sentences at one end of an entry's text, from the outermost inwards."""
 
@@ -62,11 +80,12 @@ class _Edge:
         masked = item.text[-_EDGE:] if footer else item.text[:_EDGE]
         for mark, part in self._parts.items():
             masked = masked.replace(part, mark)
-        sentences = list(filter(None, _BREAK.split(masked)))
-        self._sentences = sentences[::-1] if footer else sentences
+        self._unread = _last_sentences(masked) if footer else _first_sentences(masked)
+        self._sentences = [next(self._unread)]
 
     def forms(self, depth: int) -> list[str]:
         """Returns the sentence at this depth, both with and without marks for the entry's own parts."""
+        self._sentences += islice(self._unread, max(0, depth + 1 - len(self._sentences)))
         if depth >= len(self._sentences):
             return []
         masked = self._sentences[depth].strip()
