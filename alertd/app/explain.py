@@ -124,6 +124,8 @@ def _without_decision(
     app: Alertd, subscription: Subscription, history: TopicHistory, stored: StoredItem
 ) -> tuple[Cause, str, str | None]:
     topic, source, then = subscription.topic, stored.item.source, history.version_at(stored)
+    if stored.source_id in topic.all_searches and stored.source_id not in topic.searches:
+        return "other_source", f"Another topic asked {source} for it, and a search's results go to its own topic.", None
     if stored.source_id in topic.left_out:
         return "other_source", f"This topic leaves out the source {source}, which a follower may not see.", None
     if not topic.follows(stored.source_id):

@@ -9,6 +9,7 @@ from alertd.app.own_config import editing_own, explaining_validation
 from alertd.base.errors import QueryError, UsageError
 from alertd.config.document import Key
 from alertd.config.edit import is_writable
+from alertd.config.searches import translation_for
 from alertd.config.values import EVERYONE, Name
 from alertd.config.watchlists import LoadedList
 from alertd.query.rule import Rule
@@ -84,10 +85,13 @@ def _own(app: Alertd, user: User, name: str) -> LoadedList:
 def _check_topics(app: Alertd, user: User, lists: Lists) -> None:
     for topic in app.roster.topics_of(user):
         try:
-            Rule(topic.query, topic.language, lists)
+            tree = Rule(topic.query, topic.language, lists).tree
             Rule(topic.always or "", topic.language, lists)
-        except QueryError as error:
-            raise UsageError(f"your topic {topic.name} could not use this list. {error.hint.rstrip('.')}") from None
+            for name in topic.search:
+                translation_for(name, app.roster.settings.service(name), tree)
+        except (QueryError, UsageError) as error:
+            cause = error.hint.rstrip(".") if isinstance(error, QueryError) else error
+            raise UsageError(f"your topic {topic.name} could not use this list. {cause}") from None
 
 
 def _key(user: User, name: str) -> Key:

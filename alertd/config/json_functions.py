@@ -6,7 +6,7 @@ from jmespath import functions
 
 
 class Functions(functions.Functions):
-    @functions.signature({"types": ["object"]})
+    @functions.signature({"types": ["object"]})  # type: ignore[untyped-decorator]
     def _func_uninvert(self, index: dict[str, Any]) -> str:
         """Rebuilds a text from its words' positions, which is how OpenAlex gives an abstract."""
         listed = ((word, places) for word, places in index.items() if isinstance(places, list))

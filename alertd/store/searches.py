@@ -52,10 +52,10 @@ def synchronise(
         readers = config.topic_readers(user, name)
         readers_of[topic_id] = frozenset(users[reader] for reader in readers)
         for service in topic.search:
-            syntax, row = config.settings.service(service).syntax, known.get((topic_id, service))
+            syntax, old = config.settings.service(service).syntax, known.get((topic_id, service))
             new = "INSERT INTO sources (name, private, listed_at) VALUES (?, 1, ?) RETURNING id"
-            id = ids.current[topic_id, service] = row["source_id"] if row else change(new, [service, now])
-            if not row or (row["syntax"], row["active"]) != (syntax, True):
+            id = ids.current[topic_id, service] = old["source_id"] if old else change(new, [service, now])
+            if not old or (old["syntax"], old["active"]) != (syntax, True):
                 change("INSERT OR REPLACE INTO searches VALUES (?, ?, ?)", [id, topic_id, syntax])
                 change("UPDATE sources SET active = 1 WHERE id = ?", [id])
             ids.by_topic[topic_id].add(id)

@@ -203,6 +203,7 @@ def test_a_takeout_zip_gives_its_alerts_and_nothing_of_the_search_history(take_i
     [
         ("DAILY", "17:30", "daily 17:30"),
         ("DAILY", 6, "daily 06:00"),
+        ("DAILY", {"hour": 6.0}, "daily 06:00"),
         ("DAILY", "5 PM", "daily 17:00"),
         ("DAILY", "09:00:00+02:00", "daily 07:00"),
         ("DAILY", "09:00 GMT+2", "daily 07:00"),

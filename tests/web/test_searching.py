@@ -59,3 +59,29 @@ def test_a_service_that_cannot_be_asked_is_neither_saved_nor_asked(site, ana, se
     refused = editor.press("Save", query=query, search=service)
     assert refused.status == 400 and cause in refused.text
     assert topics(site) == {"gold": {"query": "gold -medal"}} and not server.requests
+
+
+def test_a_list_stays_searchable_while_a_search_needs_its_names(site, ana):
+    ana.get("/lists/edit").press("Create list", name="vendors", names="Acme", searchable="on")
+    ana.get("/topics/new").press("Create topic", name="vendors", query="list:vendors", search="google-news")
+    refused = ana.get("/lists/edit?list=vendors").press("Save", searchable=None)
+    assert refused.status == 400 and "Google News cannot be asked" in refused.text
+
+
+def test_no_page_shows_another_users_search_or_its_results(site, ana, google):
+    site.rewrite('query = "zeppelin OR gold"', 'query = "zeppelin OR gold"\nsearch = ["google-news"]')
+    google.results = [Result(1, "Gold for the quokka")]
+    site.app.poller.poll_due()
+    site.app.sender.send_now()
+    assert "quokka" in site.visitor("bob").get("/search?q=gold").text
+    item, gold = len(site.ids) + 1, f"/topics/{site.gold.id}"
+    pages = ["/", "/sources", "/search?q=gold", f"/why?q={item}", "/topics/new?query=gold", gold, f"{gold}/edit"]
+    for html in (ana.get(address).html for address in [*pages, "/metrics", f"/digests/{site.digest_id('ana')}"]):
+        assert "quokka" not in html and "zeppelin" not in html
+
+
+def test_why_says_that_a_result_belongs_to_another_topic(site, ana):
+    ana.get("/topics/new").press("Create topic", name="pumps", query="pump", search="google-news")
+    site.app.poller.poll_due()
+    said = ana.get(f"/why?q={len(site.ids) + 1}").text
+    assert "found by Google News" in said and "Another topic asked google-news for it" in said

@@ -127,6 +127,7 @@ def _values(node: Any, field: str) -> Iterator[Any]:
 
 
 def _leaves(node: Any, key: str) -> Iterator[tuple[str, str]]:
+    node = int(node) if isinstance(node, float) and node.is_integer() else node
     if (isinstance(node, str | int) and node != "") or (key and node == {}):
         yield key, str(node or "").strip() or "0"
     for name, child in _children(node):
