@@ -20,7 +20,7 @@ from alertd.config.model import TopicSettings, UserSettings
 from alertd.config.sharing import TopicName
 from alertd.config.values import Name
 from alertd.domain.schedule import parse_schedule
-from alertd.store import atom_feeds, erasure, listings
+from alertd.store import atom_feeds, erasure, examples, listings
 from alertd.workspace.roster import RefusedFollow, Subscription, Topic, User
 
 log = logging.getLogger(__name__)
@@ -210,7 +210,7 @@ def _check_new_name(app: Alertd, user: User, name: str) -> None:
 def _clear_deleted_namesake(app: Alertd, user: User, name: str) -> None:
     """Or the renamed topic would be mixed up with it."""
     if deleted := erasure.topics_of(app.db, [user.id], name):
-        if erasure.count_votes(app.db, deleted):
+        if erasure.count_votes(app.db, deleted) or examples.versions(app.db, deleted):
             raise UsageError(f"“{name}” still holds the votes of a topic that was deleted; choose another name")
         forget(app, Forgetting([], deleted, 0))
 

@@ -35,7 +35,7 @@ class Decider:
         """Refits models and computes the arriving items' sentence vectors, so that `decide` need not."""
         self._refit()
         if self._learner and (model := self._learner.refitter.sentence_model_for(self._workspace.roster, source_id)):
-            self._sentences.compute(model, dict(enumerate(arriving())))
+            self._sentences.prepare(model, arriving())
 
     def refit(self) -> None:
         """Fits and stores every model whose votes, examples or topic have changed. Any thread may call it."""

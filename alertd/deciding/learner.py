@@ -40,10 +40,8 @@ class Learner:
 
     def catch_up(self, roster: Roster, batch: Batch) -> None:
         """Brings every model up to date for a batch. It is called during the intake's turn, as `assess_batch` is."""
-        self.refitter.refit(roster, fetch=False)
-        self._take_changes()
+        self._take_changes(roster)
         self._renew_oldest(roster, len(batch.stored))
-        self._take_changes()
 
     def assess_batch(self, roster: Roster, batch: Batch, hits: list[Hit], sentences: SentenceVectors) -> Assessments:
         """Returns the verdicts of all models. One that raises is left out, so that its topic's rule decides."""
@@ -57,12 +55,11 @@ class Learner:
                 try:
                     assessments |= alone.assess(roster.topics, batch, hits, sentences)
                 except Exception as error:
-                    self._scorer.put(topic_id, None)
-                    self.refitter.report(roster.topics[topic_id], error, None)
+                    self.refitter.fall_back(roster.topics[topic_id], error, None)
             return assessments
 
-    def _take_changes(self) -> None:
-        for topic_id, fitted in self.refitter.take_changes().items():
+    def _take_changes(self, roster: Roster) -> None:
+        for topic_id, fitted in self.refitter.take_changes(roster).items():
             self._scorer.put(topic_id, fitted)
 
     def _renew_oldest(self, roster: Roster, arriving: int) -> None:
@@ -76,6 +73,7 @@ class Learner:
         provenance = oldest.stored.provenance
         if (busy or now - provenance.fitted_at > _DAY) and is_outgrown(provenance, last_id, now):
             self.refitter.fit(roster.topics[topic_id], again=True)
+            self._take_changes(roster)
 
     def assess(
         self, topic: Topic, fitted: Fitted, stored: Sequence[StoredItem], hit: Sequence[bool]

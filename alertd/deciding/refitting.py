@@ -65,9 +65,9 @@ class Refitter:
             except StorageError:
                 raise
             except Exception as error:
-                fitted = self.last(topic)
-                self.report(topic, error, fitted)
-            self._put(topic.id, None if topic.paused else fitted)
+                self.fall_back(topic, error, self.last(topic))
+            else:
+                self._put(topic.id, None if topic.paused else fitted)
 
     def trial(self, edited: Topic) -> Fitted | None:
         """Fits the model of an edit that is not saved. If that fails its rule decides, as it would once saved."""
@@ -79,16 +79,22 @@ class Refitter:
             log.error("%s: cannot fit an edit: %s", edited.path, describe_bug(error))
             return None
 
-    def report(self, topic: Topic, error: Exception, fallback: Fitted | None) -> None:
-        """Logs and records that a topic's learning has failed."""
+    def fall_back(self, topic: Topic, error: Exception, fallback: Fitted | None) -> None:
+        """Lets an earlier model decide, or the topic's rule, and logs and records why."""
         cause = str(error) if isinstance(error, AlertdError) else describe_bug(error)
         problem = f"learning failed, so {'its last model' if fallback else 'its query alone'} decides: {cause}"
         log.error("%s: %s", topic.path, problem)
-        learning_failures.set_of_fit(self._db, topic.id, problem)
-
-    def take_changes(self) -> dict[int, Fitted | None]:
-        """Returns the models that are new since the last call, with None for a topic that no longer has one."""
         with self._refitting:
+            self._put(topic.id, None if topic.paused else fallback)
+            learning_failures.set_of_fit(self._db, topic.id, problem)
+
+    def take_changes(self, roster: Roster) -> dict[int, Fitted | None]:
+        """Refits, and returns the models that are new since the last call, with None for a topic that has lost its own.
+
+        It is one step, so that no other thread can slip in the models of a newer roster.
+        """
+        with self._refitting:
+            self.refit(roster, fetch=False)
             changes, self._changes = self._changes, {}
             return changes
 

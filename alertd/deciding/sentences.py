@@ -2,7 +2,8 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +17,7 @@ from alertd.workspace.workspace import Workspace
 SentenceVectors = dict[int, NDArray[np.float16]]  # by item id
 
 _MOST_CHARACTERS = 400
-_REMEMBERED = 10_000  # This is above the items of one turn of the intake.
+_REMEMBERED = 4000  # This covers a turn of the intake, in about 4 MB.
 
 
 class Sentences:
@@ -51,6 +52,10 @@ class Sentences:
             while len(self._recent) > _REMEMBERED:
                 self._recent.popitem(last=False)
         return {key: known[text] for key, text in texts.items()}
+
+    def prepare(self, model: str, items: Iterable[Item]) -> None:
+        """Computes ahead as many vectors as can be remembered."""
+        self.compute(model, dict(enumerate(islice(items, _REMEMBERED))))
 
     def of_stored(self, model: str, items: Mapping[int, Item]) -> SentenceVectors:
         """Returns the vectors of stored items by their ids. Those that are missing are computed and stored."""

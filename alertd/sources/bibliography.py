@@ -12,8 +12,8 @@ from alertd.sources.feeds.prose import guessed_text, guessed_title
 Report = Callable[[str], None]
 
 _BIBTEX_ENTRY = re.compile(r"^[ \t]*@[ \t]*[A-Za-z]+[ \t]*[{(][^,=\n]*\s*,\s*[\w-]+\s*=", re.MULTILINE)
-_RIS_START = re.compile(r"^[ \t]*TY[ \t]+-[ \t]*[A-Za-z]+[ \t]*$", re.MULTILINE)
-_RIS_TAG = re.compile(r"^[ \t]*([A-Z][A-Z0-9])[ \t]+-(?:[ \t]+|$)", re.MULTILINE)
+_RIS_START = re.compile(r"^[ \t]*TY[ \t]+[-–—][ \t]*[A-Za-z]+[ \t]*$", re.MULTILINE)
+_RIS_TAG = re.compile(r"^[ \t]*([A-Z][A-Z0-9])[ \t]+[-–—](?:[ \t]+|$)", re.MULTILINE)
 _RIS_END = re.compile(r"^ER  - .*", re.MULTILINE)
 _TEX_SIGNS = re.compile(r"[\\$~]|--|``|''")
 
@@ -37,10 +37,10 @@ def read_bibliography(text: str, report: Report) -> Iterator[Item]:
 
 
 def _bibtex_entries(text: str, report: Report) -> Iterator[tuple[str, Item]]:
-    import bibtexparser
+    from bibtexparser.entrypoint import parse_string
     from bibtexparser.model import Entry, ParsingFailedBlock
 
-    for block in bibtexparser.parse_string(text).blocks:
+    for block in parse_string(text).blocks:
         place = f"line {(block.start_line or 0) + 1}"
         # An entry that only repeats a key or a field is whole all the same.
         entry = block.ignore_error_block if isinstance(block, ParsingFailedBlock) else block
@@ -100,5 +100,5 @@ def _item(title: str, text: str, links: list[str], doi: str) -> Item:
 
 
 def _in_lines(text: str) -> str:
-    """Files that were joined into one have a byte order mark at each seam."""
-    return text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
+    """Evens out line ends, the spaces of pasted text, and the byte order marks of files that were joined."""
+    return text.replace("\ufeff", "").replace("\xa0", " ").replace("\r\n", "\n").replace("\r", "\n")

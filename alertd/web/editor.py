@@ -7,12 +7,13 @@ from flask import Blueprint, Response, abort, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
 from alertd.app import own_config
+from alertd.app.new_topic import create_with_votes
 from alertd.app.try_services import services_of
 from alertd.base.errors import QueryError, UsageError
 from alertd.query.grammar import parse
-from alertd.store import erasure
+from alertd.store import erasure, examples
 from alertd.web.context import app, item_for, me, my_subscription, my_topic, page, wants_fragment
-from alertd.web.previewing import kept_votes, preview_values
+from alertd.web.previewing import preview_values
 from alertd.web.service_answers import service_answers
 from alertd.web.suggesting import suggestions, with_suggestion
 from alertd.web.topic_form import TopicForm
@@ -68,7 +69,8 @@ def delete(topic_id: int) -> ResponseReturnValue:
     owned = roster.topics.get(topic.id)
     if request.method != "POST":
         votes, followers = erasure.count_votes(app().db, [topic.id]), roster.readers_of(owned)[1:] if owned else []
-        return page("delete", topic=topic, votes=votes, is_follow=not owned, followers=len(followers))
+        taught = examples.count(app().db, topic.id)
+        return page("delete", topic=topic, votes=votes, examples=taught, is_follow=not owned, followers=len(followers))
     own_config.delete_topic(app(), topic, with_votes="erase" in request.form)
     return redirect(url_for("topics.home", done="deleted" if owned else "unfollowed"), 303)
 
@@ -80,7 +82,7 @@ def _save(topic: Topic | None, form: TopicForm) -> ResponseReturnValue:
             parse(query, me().lists)
         if topic:
             own_config.change_topic(app(), topic, form.changes(), form.name, form.shown)
-        saved = topic or _create(form)
+        saved = topic or create_with_votes(app(), me(), form.name, form.changes(), form.pending)
     except QueryError as error:
         return _page(topic, form, problem=f"Not saved: {error.problem}."), 400
     except own_config.EditConflict as conflict:
@@ -90,13 +92,6 @@ def _save(topic: Topic | None, form: TopicForm) -> ResponseReturnValue:
     if not (topic or saved.query):
         return redirect(url_for("examples.listing", topic_id=saved.id), 303)
     return redirect(url_for("topics.show", topic_id=saved.id, done="saved" if topic else "created"), 303)
-
-
-def _create(form: TopicForm) -> Topic:
-    topic = own_config.create_topic(app(), me(), form.name, form.changes())
-    for stored in kept_votes(topic, form):
-        cast(my_subscription(topic.id), stored, form.pending[stored.id])
-    return topic
 
 
 def _merged(form: TopicForm, topic: Topic) -> TopicForm:

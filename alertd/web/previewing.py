@@ -3,12 +3,13 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from alertd.app.preview import SAMPLE, Preview, matching, preview
+from alertd.app.new_topic import kept_votes
+from alertd.app.preview import SAMPLE, Preview, preview
 from alertd.base.errors import QueryError
 from alertd.delivery.reasons import reason
 from alertd.domain.decision import Assessment
 from alertd.domain.item import StoredItem
-from alertd.store import items, listings
+from alertd.store import listings
 from alertd.web.cards import Card, marked_card
 from alertd.web.context import app, me
 from alertd.web.topic_form import TopicForm
@@ -33,7 +34,7 @@ def preview_values(topic: Topic | None, form: TopicForm) -> dict[str, Any]:
         result = preview(app(), me(), form.draft(me()), topic, min(rows, MOST_ROWS))
     except QueryError as error:
         return {"error": error}
-    pending = [] if topic else kept_votes(result.topic, form)
+    pending = [] if topic else kept_votes(app(), result.topic, form.pending)
     groups, shown = [], set[int]()
     for kind, listed in (("dropped", result.dropped), ("added", result.added), ("matches", result.found)):
         if listed:
@@ -45,13 +46,6 @@ def preview_values(topic: Topic | None, form: TopicForm) -> dict[str, Any]:
             shown.update(one.id for one in stored[:room])
     groups.append(Group("voted", _cards(topic, form, result, [one for one in pending if one.id not in shown])))
     return {"preview": result, "groups": [group for group in groups if group.cards], "kept_votes": len(pending)}
-
-
-def kept_votes(topic: Topic, form: TopicForm) -> list[StoredItem]:
-    """Returns the items whose votes a new topic takes over. Those of a query that was given up are left behind."""
-    stored = [one for one in items.by_ids(app().db, form.pending).values() if topic.user.may_see(one.source_id)]
-    matched = matching(topic, stored)
-    return [one for one in stored if one.id in matched]
 
 
 def _cards(

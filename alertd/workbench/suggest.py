@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from alertd.base.errors import UsageError
 from alertd.domain.item import StoredItem
 from alertd.learning.classifiers import searches
 from alertd.learning.classifiers.corpus import Parts, Scores, k_folds
@@ -63,6 +64,8 @@ class Adviser:
     """Gathers the evidence on one topic, which is most of the work."""
 
     def __init__(self, app: "Alertd", topic: Topic, seed: int) -> None:
+        if not topic.query:
+            raise UsageError(f"{topic.path} has no query to improve; its examples and votes decide alone")
         examples, votes = examples_with(app, topic, FEWEST_VOTES, FEWEST_YES, 0)
         unvoted, others_weight = _stream(app, topic)
         voted = {vote.stored.id: vote.stored for vote in votes}

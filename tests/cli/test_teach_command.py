@@ -64,7 +64,7 @@ def listed(cli):
     return examples
 
 
-@pytest.mark.parametrize("text", [BIBTEX, RIS])
+@pytest.mark.parametrize("text", [BIBTEX, RIS, RIS.replace("  - ", "\xa0 – ")])
 @pytest.mark.parametrize(("encoding", "ending"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r")])
 def test_a_bibliography_gives_an_example_for_each_entry(cli, listed, tmp_path, text, encoding, ending):
     (tmp_path / "papers.txt").write_bytes(text.replace("\n", ending).encode(encoding))

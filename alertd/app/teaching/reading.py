@@ -26,7 +26,8 @@ MAX_BYTES = 64 << 20
 _LONGEST_TITLE = 250
 _BINARY = "this is not text; save a PDF or a document as plain text, or give its address or DOI"
 _DIVIDER = re.compile(r"^[ \t]*-{3,}[ \t]*$", re.MULTILINE)
-_REMARK = re.compile(r"^[ \t]*(?:#|```).*", re.MULTILINE)
+_REMARK = re.compile(r"^[ \t]*#.*", re.MULTILINE)
+_FENCE = re.compile(r"^[ \t]*```.*", re.MULTILINE)
 _DOI = re.compile(r"(?<!\S)(?:doi:\s*)?(10\.\d{4,9}/\S*[^\s.,;])", re.IGNORECASE)
 _ARXIV = re.compile(r"(?<!\S)arxiv:\s*(\S*\d)", re.IGNORECASE)
 _NEXT_ADDRESS = re.compile(r"(?<![^\s,;])(https?://[^\s,;]+)[ \t,;]+(?=https?://)")
@@ -41,6 +42,8 @@ def read_examples(workspace: Workspace, file: IO[bytes], name: str, report: Repo
     try:
         if len(content := file.read(MAX_BYTES + 1)) > MAX_BYTES:
             raise UsageError(f"it is larger than {MAX_BYTES >> 20} MB; split it")
+        if not content.strip():
+            raise UsageError("it is empty")
         found = list(_documents(workspace, unpacked(content), name, lambda problem: report(f"{name}: {problem}")))
         if not found:
             raise UsageError("found no example in it")
@@ -95,14 +98,19 @@ def _documents(workspace: Workspace, content: bytes, name: str, report: Report) 
             raise UsageError("these are exported votes, which `alertd import` takes")
         yield from (files.read_array if kind == "array" else files.read_lines)(BytesIO(content), report)
     else:
-        rows = _rows(text) if name.lower().endswith((".csv", ".tsv")) else []
-        yield from rows or (item for piece in _DIVIDER.split(text) if piece.strip() for item in _typed(piece))
+        text = _FENCE.sub("", text)
+        rows = _rows(text) if name.lower().endswith((".csv", ".tsv")) else None
+        pieces = (item for piece in _DIVIDER.split(text) if piece.strip() for item in _typed(piece))
+        yield from pieces if rows is None else rows
 
 
-def _rows(text: str) -> list[Item]:
+def _rows(text: str) -> list[Item] | None:
+    """Reads a table, or returns None if it has no heading that says what its columns are."""
     heading, rows = read_table(text, lambda cells: any(cell.lower() in names for names in _COLUMNS for cell in cells))
+    if not heading:
+        return None
     found = []
-    for _, cells in rows if heading else ():
+    for _, cells in rows:
         row = dict(zip(map(str.lower, heading), cells, strict=False))
         url, title, body = (next(filter(None, map(row.get, names)), "") for names in _COLUMNS)
         found.append(Item(url=as_address(url) or "", title=title, text=body))
