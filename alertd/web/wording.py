@@ -20,6 +20,8 @@ DONE = {
     "deleted": "Topic deleted.",
     "following": "You follow this topic. Its new alerts will be in your digest.",
     "unfollowed": "You no longer follow that topic.",
+    "sources-added": "Added. They will be read within a minute.",
+    "source-removed": "Source removed.",
     "list-deleted": "List deleted.",
     "example-removed": "Removed.",
     "subscribed": "Digests are mailed to you again.",
