@@ -1,4 +1,5 @@
-"""Digests a second, from waiting alerts to a local SMTP server; the idle tick; and one very large digest.
+"""Digests a second, from waiting alerts to a local SMTP server; the idle tick; one very large digest; and what
+followers add to a shared topic.
 
     python benchmarks/digests.py CORPUS.jsonl.gz
 
@@ -71,11 +72,14 @@ def read_items(path):
 
 
 @contextmanager
-def opened(port, queries_by_user):
+def opened(port, queries_by_user, followers=0):
     lines = ["[sources.wire]", "[smtp]", 'host = "127.0.0.1"', f"port = {port}", 'security = "none"']
     for user, queries in enumerate(queries_by_user):
         lines += [f"[users.u{user}]", f'email = "u{user}@example.org"', 'digest = "instant"']
         lines += [f"topics.t{number}.query = '{query}'" for number, query in enumerate(queries)]
+        lines += ['topics.t0.shared_with = "everyone"'] * bool(followers)
+    for user in range(followers):
+        lines += [f"[users.f{user}]", f'email = "f{user}@example.org"', 'topics.t0.follows = "u0/t0"']
     with tempfile.TemporaryDirectory() as folder:
         (config := Path(folder) / "config.toml").write_text("\n".join(lines), encoding="utf-8")
         with Alertd.open(config) as app:
@@ -131,6 +135,32 @@ def one_large_digest(items, port):
         }
 
 
+def shared_topic(items, followers, port):
+    """The readers cast 100 votes between them, for stories about oil. All times are CPU seconds."""
+    with opened(port, [["oil OR gas"]], followers) as app:
+        readers, half = list(app.roster.subscriptions.values()), len(items) // 2
+        for number, one in enumerate(app.ingest(items[:half], "wire")[:100]):
+            reader = readers[number % len(readers)]
+            app.vote(reader.user.name, reader.name, one.item_id, "oil" in one.title.lower())
+        fit = cpu_timed(lambda: app.decider.refresh(readers[0].topic))
+        intake = cpu_timed(lambda: app.ingest(items[half:], "wire"))
+        alerts = waiting_alerts(app)[readers[0].id]
+        return {
+            "followers": followers,
+            "fit_seconds": round(fit, 2),
+            "items": len(items) - half,
+            "intake_seconds": round(intake, 2),
+            "alerts_per_digest": alerts,
+            "seconds_per_digest": round(cpu_timed(app.sender.send_now) / len(readers), 3),
+        }
+
+
+def cpu_timed(work):
+    started = time.process_time()
+    work()
+    return time.process_time() - started
+
+
 def timed(work):
     started = time.perf_counter()
     work()
@@ -141,9 +171,15 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--users", type=int, default=1000)
+    parser.add_argument("--shared", action="store_true", help="only time the shared topic")
     arguments = parser.parse_args()
     items = read_items(arguments.corpus)
     with smtp_sink() as (port, sizes):
+        shared_topic(items[:500], 0, port)  # This loads the libraries.
+        for followers in (0, 5, 50):
+            print(json.dumps(shared_topic(items, followers, port)), flush=True)
+        if arguments.shared:
+            return
         for busy_topics in (1, 2, 4):
             print(json.dumps(many_digests(items, arguments.users, busy_topics, port, sizes)), flush=True)
         for count in (ITEMS // 10, ITEMS):

@@ -39,7 +39,7 @@ _PLACES = {
     Shown.MORE: "Its digest was full, and counted it among the “more”.",
     Shown.HELD: "A digest counted it as held back.",
     Shown.REPEAT: "An earlier digest had the same story.",
-    Shown.PASSED: "It was left out of the digest: you had voted on it already, or there were better questions.",
+    Shown.PASSED: "No digest showed it: you had voted on it, or it was a question that found no place.",
     Shown.NOT_READING: "It was not sent to you, because you had paused this topic or did not follow it then.",
 }
 _UNDELIVERED = "It was put into a digest that has not reached you."

@@ -16,3 +16,8 @@ def new() -> int:
 def get(db: Database, table: Table, row_id: int) -> int | None:
     stamp: int | None = db.value(f"SELECT stamp FROM {table} WHERE id = ?", [row_id])
     return stamp
+
+
+def renew(db: Database, table: Table, row_id: int) -> None:
+    """Ends the links that name a row."""
+    db.execute(f"UPDATE {table} SET stamp = ? WHERE id = ?", [new(), row_id])

@@ -7,11 +7,12 @@ from alertd.store.database import Database, as_list
 from alertd.store.digests import Shown
 
 
-class Showing(NamedTuple):
+class Appearance(NamedTuple):
     subscription_id: int
     item_id: int
     digest_id: int
     at: float
+    is_repeat: bool
 
 
 def keys_since(db: Database, user_id: int, since: float) -> bytes:
@@ -19,10 +20,11 @@ def keys_since(db: Database, user_id: int, since: float) -> bytes:
     return b"".join(row[0] for row in rows)
 
 
-def showings(db: Database, subscription_ids: Iterable[int], item_ids: Iterable[int]) -> list[Showing]:
+def appearances(db: Database, subscription_ids: Iterable[int], item_ids: Iterable[int]) -> list[Appearance]:
     """Finds where digests have shown these items, oldest first, whether or not those were delivered."""
-    sql = f"""SELECT subscription_id, item_id, digest_id, created_at
+    sql = f"""SELECT subscription_id, item_id, digest_id, created_at, shown = {Shown.REPEAT:d}
     FROM digest_items CROSS JOIN digests ON digests.id = digest_id
     WHERE subscription_id IN (SELECT value FROM json_each(?)) AND item_id IN (SELECT value FROM json_each(?))
-    AND shown IN ({Shown.ENTRY:d}, {Shown.ASKED:d}, {Shown.MERGED:d}) ORDER BY digest_id, shown DESC"""
-    return [Showing(*row) for row in db.rows(sql, [as_list(subscription_ids), as_list(item_ids)])]
+    AND shown IN ({Shown.ENTRY:d}, {Shown.ASKED:d}, {Shown.MERGED:d}, {Shown.REPEAT:d})
+    ORDER BY digest_id, shown DESC"""
+    return [Appearance(*row) for row in db.rows(sql, [as_list(subscription_ids), as_list(item_ids)])]

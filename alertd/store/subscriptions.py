@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from alertd.domain.decision import Ruling
-from alertd.store import items, votes
+from alertd.store import items, stamps, votes
 from alertd.store.database import Database, as_list
 
 State = Literal["running", "paused", "refused", "removed"]
@@ -53,6 +53,8 @@ def _change(db: Database, id: int, old: Standing | None, new: Standing, now: flo
         kept, since = db.rows("SELECT cursor, since FROM subscriptions WHERE id = ?", [id])[0]
         if not follows or now - since < _GRACE_SECONDS:
             cursor = kept
+    if old and follows and old.topic_id not in (id, new.topic_id):
+        stamps.renew(db, "topics", id)  # A vote link for the topic that it followed must not teach another.
     sql = """INSERT OR REPLACE INTO subscriptions SELECT a.id, b.id, ?, ?, ? FROM topics a, topics b
     WHERE a.id = ? AND b.id = ?"""
     if db.execute(sql, [cursor, new.state, now, id, new.topic_id]).rowcount and follows and new.state == "running":

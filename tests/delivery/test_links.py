@@ -58,3 +58,29 @@ def test_after_a_restore_a_link_means_what_it_did_or_nothing(office, tmp_path, c
             read(tokens[2])
     subjects = [re.search(r"vote%20yes%20([\w-]+)", mail.text)[1] for mail in (kept, new, lost)]
     assert [bool(links.read_mail_vote(subject)) for subject in subjects] == [True, True, False]
+
+
+def test_a_link_from_format_1_holds_for_rows_of_that_time_and_for_no_later_one_with_their_ids(office):
+    app = office.start()
+    office.arrive("Gold rises")
+    office.tick()
+    with app.db.write():
+        for table in ("topics", "items", "digests"):
+            app.db.execute(f"UPDATE {table} SET stamp = 0")
+    office.arrive("Gold falls")
+    office.tick()
+    unstamped, links, gold = Links(app.key, ""), Links.of(app), office.topic("gold").id
+    assert links.read_digest(token(unstamped.digest(1))) and links.read_vote(token(unstamped.vote(gold, 1, True)))
+    for read, link in ((links.read_digest, unstamped.digest(2)), (links.read_vote, unstamped.vote(gold, 2, True))):
+        with pytest.raises(OutdatedLink):
+            read(token(link))
+
+
+def test_a_followers_vote_link_does_not_pass_to_another_topic_that_they_follow_in_its_place(office):
+    shared, follow = 'shared_with = ["bo"]', '[users.bo.topics.theirs]\nfollows = "ana/{}"'
+    app = office.start(gold=shared, oil=shared, more=follow.format("gold"))
+    office.arrive("Gold rises")
+    link = Links.of(app).vote(office.subscription("theirs", "bo").id, 1, True)
+    office.edit(more=follow.format("oil"))
+    with pytest.raises(OutdatedLink):
+        Links.of(app).read_vote(token(link))

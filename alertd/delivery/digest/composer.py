@@ -14,7 +14,7 @@ from alertd.delivery.links import Links
 from alertd.delivery.overview import TEMPLATE_ERROR
 from alertd.delivery.report import Preview, SendReport
 from alertd.store import deliveries, digests, meta, outages, outbox, stamps, subscriptions
-from alertd.store.digests import NO_DIGEST, Digest, Shown
+from alertd.store.digests import NO_DIGEST, Digest
 from alertd.store.outbox import EMAIL
 from alertd.workspace.roster import Roster, Subscription, User
 from alertd.workspace.workspace import Workspace
@@ -126,9 +126,6 @@ class Composer:
 
     def _store(self, draft: Draft, slot: float | None) -> None:
         db, digest, marks = self.workspace.db, draft.digest, draft.selection.marks
-        if not draft.has_news:
-            # Held items go on waiting, to be counted in the next digest that is sent.
-            marks = {key: shown for key, shown in marks.items() if shown != Shown.HELD}
         if not digests.mark(db, digest.id if draft.has_news else NO_DIGEST, marks, draft.selection.merges):
             raise _Outdated
         if draft.has_news:

@@ -97,6 +97,7 @@ class Drafter:
         draft.selection.add(unmailed)
         if mailed != for_mail:
             draft.deliveries.append(Delivery(digest.id, EMAIL, frozenset(for_mail), "unsubscribed", self.now))
+        notified = []
         for channel in dict.fromkeys(channel for one in subscriptions for channel in one.channels):
             own, name = (
                 {id for id, one in running.items() if channel in one.channels},
@@ -108,7 +109,8 @@ class Drafter:
                 whole = own.issuperset(id for id, _ in draft.selection.marks)
                 view = presenter.view(self._frame(url if whole else self.links.base_url), selection, own)
                 draft.add(self._notification(name, digest.id, view), own)
-        draft.story_keys = waiting.story_keys(draft.selection)
+                notified.append(selection)
+        draft.story_keys = waiting.story_keys([draft.selection, *notified])
         return draft
 
     def outage(self) -> list[Written]:

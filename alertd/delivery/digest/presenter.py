@@ -64,7 +64,9 @@ class Presenter:
                 one.topic.query,
                 entries[one.id, "alert"],
                 entries[one.id, "ask"],
-                *(counts[one.id, kind] for kind in (Shown.MORE, Shown.HELD, Shown.REPEAT)),
+                more=counts[one.id, Shown.MORE],
+                held=counts[one.id, Shown.HELD],
+                repeats=counts[one.id, Shown.REPEAT],
                 url=f"{frame.url}?topic={one.id}",
                 owner="" if one.is_owner else one.topic.user.name,
             )

@@ -1,11 +1,11 @@
-"""What becomes of each waiting decision in one message. No I/O."""
+"""Chooses what becomes of each waiting decision in one message. It does no I/O."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from alertd.store.digests import Match, Shown
-from alertd.store.stories import Showing
+from alertd.store.stories import Appearance
 
 QUESTIONS_PER_TOPIC = 2
 _ENTRIES_PER_QUESTION = 4  # when room is short
@@ -40,10 +40,10 @@ def select(
     ranked: Sequence[Match],
     merits: Mapping[Key, Merit],
     story_of: Mapping[int, int],
-    told: Mapping[int, Showing],
+    told: Mapping[int, Appearance],
     room: int,
 ) -> Selection:
-    """Chooses from `ranked`, which has alerts before asks, best first. `told` has each story's latest showing."""
+    """Chooses from `ranked`, which has alerts before asks, best first. `told` has each story's latest appearance."""
     selection = Selection()
     stories: dict[int, Story] = defaultdict(list)
     for match in ranked:
@@ -58,6 +58,11 @@ def select(
             if earlier:
                 selection.updates.add(match.key)
             selection.has_news |= match.assessment.verdict == "alert" or match.assessment.rule_hit
+    if not selection.has_news:
+        # Held items go on waiting, to be counted in the next digest that is sent.
+        selection.marks = {key: shown for key, shown in selection.marks.items() if shown != Shown.HELD}
+        selection.marks |= {match.key: Shown.PASSED for story in stories.values() for match in story}
+        return selection
     alerts = [story for story in stories.values() if story[0].assessment.verdict == "alert"]
     asks = [story for story in stories.values() if story[0].assessment.verdict == "ask"]
     selection.entries = _best(alerts, merits, room, room)
@@ -69,7 +74,7 @@ def select(
     return selection
 
 
-def _is_update(match: Match, earlier: Showing) -> bool:
+def _is_update(match: Match, earlier: Appearance) -> bool:
     """Tells whether the item came to match by an edit that the reader cannot have seen."""
     return match.edited and match.decided_at >= earlier.at
 

@@ -1,4 +1,4 @@
-"""What waits for one user's digest: ranked, and grouped into stories."""
+"""Reads what waits for one user's digest, ranks it and groups it into stories."""
 
 from collections.abc import Collection, Sequence
 
@@ -11,7 +11,7 @@ from alertd.store import deliveries, digests, items, stories
 from alertd.store.database import Database
 from alertd.store.digests import Match, Shown
 from alertd.store.outbox import EMAIL
-from alertd.store.stories import Showing
+from alertd.store.stories import Appearance
 from alertd.workspace.roster import Roster, Subscription, User
 
 # Bounds a digest's memory and its transaction. Alerts beyond it go into a further digest at once.
@@ -34,10 +34,10 @@ class Waiting:
         seeable = [match for match in found if match.key not in self._passed]
         fresh = {match.stored.id: match.stored for match in seeable if match.assessment.verdict != "hold"}
         self._sketches = {one.stored.id: one for one in sketch(list(fresh.values()), user.language, self._whole_text)}
-        self._showings, earlier = self._shown_before(
+        self._appearances, earlier = self._shown_before(
             min((match.decided_at for match in seeable if match.stored.id in fresh), default=now)
         )
-        self._deliveries = deliveries.of_digests(db, {showing.digest_id for showing in self._showings})
+        self._deliveries = deliveries.of_digests(db, {appearance.digest_id for appearance in self._appearances})
         self._story_of = group([*sketch(earlier, user.language), *self._sketches.values()])
         self._merits = {match.key: self._merit(match) for match in seeable}
         self._ranked = sorted(seeable, key=lambda match: (self._merits[match.key], match.stored.id))
@@ -45,22 +45,25 @@ class Waiting:
     def select(self, room: int, ids: Collection[int], channel: str | None) -> Selection:
         """Chooses for a message that covers these subscriptions. Without a `channel`, it is for the digest's page."""
         ranked = [match for match in self._ranked if match.subscription_id in ids]
-        told = {self._story_of[one.item_id]: one for one in self._showings if self._has_reached(one, ids, channel)}
+        told = {self._story_of[one.item_id]: one for one in self._appearances if self._has_reached(one, ids, channel)}
         selection = select(ranked, self._merits, self._story_of, told, room)
         selection.marks |= {key: shown for key, shown in self._passed.items() if key[0] in ids}
         return selection
 
-    def story_keys(self, selection: Selection) -> bytes:
-        return pack_keys(self._sketches[story[0].stored.id] for story in (*selection.entries, *selection.questions))
+    def story_keys(self, selections: Sequence[Selection]) -> bytes:
+        leads = dict.fromkeys(story[0].stored.id for one in selections for story in (*one.entries, *one.questions))
+        return pack_keys(self._sketches[id] for id in leads)
 
-    def _has_reached(self, showing: Showing, ids: Collection[int], channel: str | None) -> bool:
+    def _has_reached(self, appearance: Appearance, ids: Collection[int], channel: str | None) -> bool:
         """Tells whether an earlier digest's entry went this way, or is on it."""
-        for delivery in self._deliveries[showing.digest_id]:
+        if appearance.is_repeat and channel in (EMAIL, None):
+            return False  # Only a channel, which had not had the story, may have been sent it as news.
+        for delivery in self._deliveries[appearance.digest_id]:
             if delivery.subscription_ids is None and channel not in (EMAIL, None):
-                return showing.subscription_id in ids  # format 1 did not record what channels were sent
+                return appearance.subscription_id in ids  # format 1 did not record what channels were sent
             if (
                 channel in (delivery.channel, None)
-                and delivery.covers(showing.subscription_id)
+                and delivery.covers(appearance.subscription_id)
                 and not delivery.is_lost
             ):
                 return True
@@ -77,11 +80,13 @@ class Waiting:
     def _whole_text(self, stored: StoredItem) -> str:
         return items.by_ids(self._db, [stored.id]).get(stored.id, stored).item.text
 
-    def _shown_before(self, first_came: float) -> tuple[list[Showing], list[StoredItem]]:
+    def _shown_before(self, first_came: float) -> tuple[list[Appearance], list[StoredItem]]:
         """Finds the items like these that digests have shown, from a while before the first of these came."""
         packed = stories.keys_since(self._db, self._user.id, first_came - MEMORY_SECONDS)
         similar = {*similar_ids(packed, list(self._sketches.values())), *self._sketches}
-        showings = stories.showings(self._db, [one.id for one in self._roster.subscriptions_of(self._user)], similar)
-        found = items.by_ids(self._db, {showing.item_id for showing in showings})
+        appearances = stories.appearances(
+            self._db, [one.id for one in self._roster.subscriptions_of(self._user)], similar
+        )
+        found = items.by_ids(self._db, {appearance.item_id for appearance in appearances})
         earlier = {id: stored for id, stored in found.items() if self._user.may_see(stored.source_id)}
-        return [showing for showing in showings if showing.item_id in earlier], list(earlier.values())
+        return [appearance for appearance in appearances if appearance.item_id in earlier], list(earlier.values())

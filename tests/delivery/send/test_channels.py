@@ -188,3 +188,13 @@ def test_a_topic_can_go_to_its_channel_without_mail(office, hook):
     assert "Gold and crude oil part" in mail.text and "Crude oil rises" not in mail.text
     assert "Crude oil rises" in hook.posts[1][1]["message"] and "Gold and crude" in hook.posts[1][1]["message"]
     assert not office.tick() and len(hook.posts) == 2
+
+
+def test_a_channel_gets_a_story_once_though_the_mail_had_it_first(office, hook, clock):
+    office.start(oil=f'digest = "daily 08:00"\n{hook.channel("team")}')
+    for source in ("wire", "press"):
+        office.arrive("Gold and crude oil rise together today", source=source, url="https://news.example/same")
+        office.tick()
+        clock.now += 90000
+        office.tick()
+    assert len(office.smtp.mails) == len(hook.posts) == 1

@@ -27,7 +27,8 @@ CREATE TABLE digest_items (
     PRIMARY KEY (subscription_id, item_id)
 ) WITHOUT ROWID;
 INSERT INTO digest_items
-SELECT topic_id, item_id, digest_id, shown, entry_item_id FROM decisions LEFT JOIN merges USING (topic_id, item_id);
+SELECT topic_id, item_id, digest_id, iif(digest_id = 0 AND shown IN (2, 3), 7, shown), entry_item_id  -- 7: never asked
+FROM decisions LEFT JOIN merges USING (topic_id, item_id);
 CREATE INDEX digest_items_item ON digest_items (item_id);
 CREATE INDEX digest_items_digest ON digest_items (digest_id, subscription_id);
 
