@@ -19,16 +19,16 @@ LOCAL_SENDER = "alertd <alertd@localhost>"
 FOLLOWER_KEYS = frozenset({"follows", "digest", "channels", "mail", "paused", "was"})
 
 
-class Section(BaseModel):
+class Table(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
 
-class StorageSettings(Section):
+class StorageSettings(Table):
     directory: ConfigPath = Field("data", validate_default=True)
     keep: Duration = timedelta(days=90)
 
 
-class ServerSettings(Section):
+class ServerSettings(Table):
     listen: values.Listen = "127.0.0.1:8750"
     public_url: values.PublicUrl | None = None
     own_sources: int = Field(200, ge=0)  # A reader may add this many sources on the site.
@@ -41,7 +41,7 @@ class ServerSettings(Section):
         return self.public_url or (f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
 
 
-class Login(Section):
+class Login(Table):
     username: str | None = None
     password: SecretValue | None = None
     token: SecretValue | None = None  # for XOAUTH2
@@ -157,7 +157,7 @@ class SourceSettings(DocumentSettings):
         return self
 
 
-class OwnSourceSettings(Section):
+class OwnSourceSettings(Table):
     """Describes a source that a reader has added. It has no key for a file, a secret or a header."""
 
     url: str
@@ -182,7 +182,7 @@ class OwnSourceSettings(Section):
         return SourceSettings.model_validate(keys).model_copy(update={"was": was})
 
 
-class Paging(Section):
+class Paging(Table):
     param: str | None = None  # Without it, there is one page.
     first: int | str = 1
     by: Literal["page", "result"] = "page"
@@ -265,20 +265,20 @@ class MailVoteSettings(Remote):
         return self
 
 
-class LearningSettings(Section):
+class LearningSettings(Table):
     embeddings: str | None = None
 
 
-class NetworkSettings(Section):
+class NetworkSettings(Table):
     proxy: values.Proxy | None = None
     no_proxy: Names = ()
 
 
-class ClusterSettings(Section):
+class ClusterSettings(Table):
     broker: SecretValue
 
 
-class ListSettings(Section):
+class ListSettings(Table):
     names: Names | None = None
     file: ConfigPath | None = None
     column: str | None = Field(None, min_length=1)
@@ -301,7 +301,7 @@ class ListSettings(Section):
         return self
 
 
-class TopicSettings(Section):
+class TopicSettings(Table):
     query: Annotated[str, AfterValidator(lambda query: query if query.strip() else "")] = ""
     mode: Literal["learn", "exact"] = "learn"
     always: str | None = None
@@ -333,7 +333,7 @@ class TopicSettings(Section):
         return self
 
 
-class UserSettings(Section):
+class UserSettings(Table):
     email: values.Address
     timezone: values.Timezone = "UTC"
     language: values.Language = "en"
@@ -345,7 +345,7 @@ class UserSettings(Section):
     topics: dict[Name, TopicSettings] = {}
 
 
-class Settings(Section):
+class Settings(Table):
     include: Names = ()
     templates: ConfigPath = Field("templates", validate_default=True)
     storage: StorageSettings = Field({}, validate_default=True)

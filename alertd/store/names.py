@@ -27,7 +27,7 @@ class Ids:
     searches: searches.SearchIds
 
 
-class _Entry(NamedTuple):
+class _Wanted(NamedTuple):
     """What the config wants of one row."""
 
     name: str
@@ -83,7 +83,7 @@ class _Pass:
         settings = config.settings
         if meta.get(self.db, _OLDER_GRAMMAR):
             self._change("DELETE FROM meta WHERE key = ?", [_OLDER_GRAMMAR])
-        entries = [_Entry(name, user.was, {"email": user.email.lower()}) for name, user in settings.users.items()]
+        entries = [_Wanted(name, user.was, {"email": user.email.lower()}) for name, user in settings.users.items()]
         users = self._assign("users", _rows(self.db, "users"), entries)
         rows = _source_rows(self.db)
         entries = _source_entries(config, users, rows)
@@ -103,7 +103,7 @@ class _Pass:
         ids: dict[tuple[int, str], int] = {}
         for user_name, user_id in users.items():
             entries = [
-                _Entry(name, topic.was, {"user_id": user_id, "query": topic.query, "always": topic.always})
+                _Wanted(name, topic.was, {"user_id": user_id, "query": topic.query, "always": topic.always})
                 for name, topic in config.settings.users[user_name].topics.items()
             ]
             ids |= {(user_id, n): id for n, id in self._assign("topics", stored.pop(user_id, []), entries).items()}
@@ -128,7 +128,7 @@ class _Pass:
         private = frozenset(id for id, access in stored.items() if access.readers is not None)
         return private, {user_id: frozenset(sources) for user_id, sources in own.items()}
 
-    def _assign(self, table: str, rows: list[Row], entries: list[_Entry]) -> dict[str, int]:
+    def _assign(self, table: str, rows: list[Row], entries: list[_Wanted]) -> dict[str, int]:
         free = defaultdict(list)
         for stored in rows:
             free[stored["name"]].append(stored)
@@ -148,7 +148,7 @@ class _Pass:
             self._change(f"UPDATE {table} SET active = 0 WHERE id = ?", [row["id"]])
         return ids
 
-    def _claim_former(self, free: dict[str, list[Row]], entries: list[_Entry]) -> dict[str, Row]:
+    def _claim_former(self, free: dict[str, list[Row]], entries: list[_Wanted]) -> dict[str, Row]:
         """The rows that `was` takes over. It acts once, so a later namesake of the old name is safe from it."""
         staying = {entry.name: entry for entry in entries}
         claims = {}
@@ -167,7 +167,7 @@ class _Pass:
             free[row["name"]].remove(row)
         return claims
 
-    def _store(self, table: str, row: Row | None, entry: _Entry) -> int:
+    def _store(self, table: str, row: Row | None, entry: _Wanted) -> int:
         columns = {"name": entry.name, "active": 1, **entry.columns}
         if entry.was:
             columns["was"] = entry.was
@@ -224,26 +224,26 @@ def _source_rows(db: Database) -> list[Row]:
     return [row | {"access": access[row["id"]]} for row in rows if row["id"] in listed]
 
 
-def _source_entries(config: Config, users: dict[str, int], rows: list[Row]) -> list[_Entry]:
+def _source_entries(config: Config, users: dict[str, int], rows: list[Row]) -> list[_Wanted]:
     holders = defaultdict(list)
     for row in rows:
         holders[row["name"]].append(row["access"])
     return [
-        _Entry(name, one.was, {}, source_privacy.wanted(config, name, users, holders[one.was] + holders[name]))
+        _Wanted(name, one.was, {}, source_privacy.wanted(config, name, users, holders[one.was] + holders[name]))
         for name, one in config.settings.sources.items()
     ]
 
 
-def _may_inherit(row: Row, entry: _Entry) -> bool:
+def _may_inherit(row: Row, entry: _Wanted) -> bool:
     return entry.access is None or entry.access.may_inherit(row["access"])
 
 
-def _is_same(row: Row, entry: _Entry) -> bool:
+def _is_same(row: Row, entry: _Wanted) -> bool:
     """A user with another address is another person, and so is a source that would show its past to new readers."""
     return row.get("email") == entry.columns.get("email") and _may_inherit(row, entry)
 
 
-def _take(rows: list[Row], entry: _Entry) -> Row | None:
+def _take(rows: list[Row], entry: _Wanted) -> Row | None:
     """Takes the name's latest holder that is the same, or better still a source that had this very address."""
     same = [row for row in rows if _is_same(row, entry)]
     if not same:

@@ -22,7 +22,7 @@ def test_every_command_is_in_the_manual_and_has_help(cli):
 
 
 def test_every_config_key_is_in_the_manual():
-    sections = [one for one in vars(model).values() if isinstance(one, type) and issubclass(one, model.Section)]
+    sections = [one for one in vars(model).values() if isinstance(one, type) and issubclass(one, model.Table)]
     keys = {key for section in sections for key in section.model_fields}
     assert {"keep", "junk_folder", "mail_votes"} <= keys
     assert [key for key in keys if not re.search(rf"`(\[|\w+\.)?{key}[`\].]", text("configuration.md"))] == []

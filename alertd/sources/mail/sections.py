@@ -29,7 +29,7 @@ _LONG_WORD = re.compile(r"[^\W\d]{6,}|[\u3040-\u9fff]{2}")
 
 
 @dataclass(slots=True)
-class _Section:
+class _Part:
     head: Line
     labels: list[Line] = field(default_factory=list)  # They stand above the heading.
     body: list[Line] = field(default_factory=list)
@@ -103,13 +103,13 @@ def split_at_headings(lines: list[Line]) -> Split | None:
     return Split(stories, [line.text for line in lines if id(line) in left])
 
 
-def _all(section: _Section) -> list[Line]:
+def _all(section: _Part) -> list[Line]:
     return [*section.labels, section.head, *section.body]
 
 
-def _cut(lines: list[Line], starts: set[int]) -> tuple[list[Line], list[_Section], list[Line]]:
+def _cut(lines: list[Line], starts: set[int]) -> tuple[list[Line], list[_Part], list[Line]]:
     """Returns what stands before the first heading, the sections, and the furniture between and after them."""
-    introduction, sections, rest = list[Line](), list[_Section](), list[Line]()
+    introduction, sections, rest = list[Line](), list[_Part](), list[Line]()
     polls, last_start = furniture.poll_lines(lines), max(starts)
     body, left = introduction, sum(line.words for line in lines)
     footer_words = MAX_FOOTER_SHARE * left
@@ -120,7 +120,7 @@ def _cut(lines: list[Line], starts: set[int]) -> tuple[list[Line], list[_Section
         if position in polls:
             (body := rest).append(line)
         elif position in starts or (sections and furniture.announces_advert(line)):
-            section = _Section(line)
+            section = _Part(line)
             while body and body is not rest and (furniture.is_label(body[-1]) or furniture.announces_advert(body[-1])):
                 section.labels.append(body.pop())
             if sections and not sections[-1].body and not sections[-1].head.is_all_link:
@@ -138,7 +138,7 @@ def _cut(lines: list[Line], starts: set[int]) -> tuple[list[Line], list[_Section
     return introduction, sections, rest
 
 
-def _briefs(section: _Section) -> list[Story]:
+def _briefs(section: _Part) -> list[Story]:
     """Returns the paragraphs of a section that is a list of short stories. A number shows that it is one story."""
     if section.is_numbered or section.head.is_all_link:
         return []
@@ -152,7 +152,7 @@ def _words_of(briefs: list[Story]) -> int:
     return sum(brief.head.words for brief in briefs)
 
 
-def _stand_apart(introduction: list[Line], sections: list[_Section]) -> bool:
+def _stand_apart(introduction: list[Line], sections: list[_Part]) -> bool:
     """Tells stories from the parts of an essay or an advisory."""
     if sum(line.words for line in introduction if line.words >= 15 and not line.is_bullet) > MAX_INTRODUCTION_WORDS:
         return False
@@ -164,7 +164,7 @@ def _stand_apart(introduction: list[Line], sections: list[_Section]) -> bool:
     return are_news and _cohesion(sections) <= (MAX_LISTED_COHESION if is_listed else MAX_COHESION)
 
 
-def _cohesion(sections: list[_Section]) -> float:
+def _cohesion(sections: list[_Part]) -> float:
     """Measures how much of their vocabulary the sections share. Only long words count, since they carry a subject."""
     vectors = []
     for section in sections[:20]:
