@@ -32,7 +32,7 @@ def main() -> None:
 
 
 def _end_with_parent() -> None:
-    """However the parent dies, its end of the pipe closes."""
+    """Exits when the parent's end of the pipe closes, which it does however the parent dies."""
     hang_up = select.poll()
     hang_up.register(sys.stdin, select.POLLHUP)
     hang_up.poll()

@@ -1,4 +1,4 @@
-"""The jobs. Each takes JSON and gives JSON, touches no database, and may safely run twice."""
+"""Defines the jobs. Each takes JSON and gives JSON, touches no database, and may safely run twice."""
 
 import time
 from base64 import b64decode, b64encode
@@ -94,7 +94,7 @@ def survey(body: str, url: str, content_type: str) -> Json:
 
 
 def embed(model: str, texts: list[str]) -> Json:
-    """The texts' sentence vectors, one after another, as little-endian 16-bit floats."""
+    """Returns the texts' sentence vectors, one after another, as little-endian 16-bit floats."""
     from alertd.jobs import embedding
 
     return {"vectors": pack_bytes(embedding.embed(model, texts).astype("<f2").tobytes())}
@@ -106,7 +106,7 @@ JOBS: dict[str, Callable[..., Json]] = {
 
 
 def perform(name: str, arguments: Json) -> Json:
-    """A job's result or its error, ready to travel. `result_of` opens it."""
+    """Runs a job, and returns its result or its error as JSON, which `result_of` opens."""
     try:
         return {"result": JOBS[name](**arguments)}
     except AlertdError as error:
@@ -125,7 +125,7 @@ def result_of(answer: Json) -> Json:
 
 
 def describe_bug(error: Exception) -> str:
-    """Its kind and place. Its message is left out, as it may quote an address with a token."""
+    """Names an error's kind and place. Its message is left out, as it may quote an address with a token."""
     from traceback import extract_tb
 
     frame = extract_tb(error.__traceback__)[-1]
@@ -144,7 +144,7 @@ def _pack_item(item: Item) -> list[Any]:
 
 
 def unpack_entries(feed: Json) -> dict[Fingerprints, Item]:
-    """From the result of `parse`. An entry that the feed lists twice is one."""
+    """Reads the result of `parse`. An entry that the feed lists twice is one."""
     return {Fingerprints(*marks): unpack_item(item) for item, marks in feed["entries"]}
 
 

@@ -1,4 +1,4 @@
-"""Which sources are due. It remembers what the database said, so that an idle tick reads nothing."""
+"""Works out which sources are due. It remembers what the database said, so that an idle tick reads nothing."""
 
 import math
 import threading
@@ -24,7 +24,7 @@ class Agenda:
         self._read_at = self._last_look = -math.inf
 
     def claim_due(self) -> list[Source]:
-        """The longest overdue first. They are in flight until `release`."""
+        """Returns the due sources, the longest overdue first. They are in flight until `release`."""
         with self._changed:
             roster, now = self._workspace.roster, time.time()
             if roster is not self._roster or not self._last_look <= now < self._read_at + REREAD_SECONDS:
@@ -48,7 +48,7 @@ class Agenda:
             self._in_flight |= ids
 
     def hold_back(self, source_ids: Collection[int]) -> None:
-        """Their polls could not be stored, so the database still has them due: spare their servers for a while."""
+        """Spares their servers for a while. Their polls could not be stored, so the database still has them due."""
         with self._changed:
             self._due |= {id: time.time() + RETRY_SECONDS for id in source_ids if id in self._due}
 

@@ -100,14 +100,14 @@ class Pacer:
             self.release(service)
 
     def pause(self, service: str, seconds: float) -> None:
-        """Requests wait for the end of a pause."""
+        """Makes the service's requests wait for this long."""
         with self._lock:
             now = time.monotonic()
             self._not_before = {one: at for one, at in self._not_before.items() if at > now}
             self._not_before[service] = max(now + seconds, self._not_before.get(service, 0))
 
     def rest(self, service: str, seconds: float) -> float:
-        """Requests fail until the end of a rest, which is returned."""
+        """Makes the service's requests fail for this long, and returns when that ends."""
         until = time.time() + min(seconds, MAX_REST)
         self.learn_rests({service: until})
         return until

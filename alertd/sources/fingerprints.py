@@ -1,4 +1,4 @@
-"""The few bytes by which an item is recognised, long after its text is gone."""
+"""Computes the few bytes by which an item is recognised, long after its text is gone."""
 
 import re
 from hashlib import blake2b, sha256
@@ -18,7 +18,7 @@ _TO_ASCII = bytes(b if chr(b).isalnum() else 32 for b in range(128)) + (ascii_le
 
 
 class Fingerprints(NamedTuple):
-    """Hashes of an item's parts; 0 where it has no such part."""
+    """Holds the hashes of an item's parts, with 0 for a part that it lacks."""
 
     guid: int
     link: int

@@ -1,4 +1,4 @@
-"""Which of a feed's entries are items that it has brought before. In doubt, an entry is new.
+"""Works out which of a feed's entries are items that it has brought before. In doubt, an entry is new.
 
 No part of an entry can be relied on in every feed, so the whole poll says what each part is worth: a GUID, link or
 title that several items share identifies none of them, and a change that befell most entries at once is the feed's
@@ -23,7 +23,7 @@ Key = Callable[[Fingerprints], Hashable]
 
 
 def identify(entries: Sequence[Fingerprints], seen: Mapping[int, Fingerprints]) -> dict[int, int]:
-    """For each entry that is an old item, its position and that item's id. Entries must differ from each other."""
+    """Maps the position of each entry that is an old item to that item's id. The entries must all differ."""
     poll = _Poll(entries, seen)
     poll.pair(attrgetter("stored"))
     if len(poll.pairs) < len(entries) and len(poll.pairs) < len(seen):
@@ -38,7 +38,7 @@ class _Poll:
         self.lone = len(entries) == 1  # then nothing shows whether the feed gives all its items one GUID or link
 
     def pair(self, key: Key, same: Callable[[Fingerprints, Fingerprints], bool] = lambda entry, old: True) -> None:
-        """Give each entry the latest free old item that has its key and passes the test."""
+        """Gives each entry the latest free old item that has its key and passes the test."""
         taken, free = set(self.pairs.values()), defaultdict(list)
         for id in sorted(self.seen.keys() - taken):
             free[key(self.seen[id])].append(id)
@@ -91,7 +91,7 @@ class _Poll:
         self.restamped = proof and _most(len(moved), len(kept) - len(moved))
 
     def _twins(self) -> list[tuple[Fingerprints, Fingerprints]]:
-        """Entries beside the old items that they look like, to learn from how they differ."""
+        """Pairs entries with the old items that they look like, to learn from how they differ."""
         twins = _Poll(self.entries, self.seen)
         twins.pairs = dict(self.pairs)
         twins.pair(attrgetter("title", "body", "date"), lambda entry, old: bool(entry.date) or entry.link == old.link)
@@ -105,12 +105,12 @@ class _Poll:
         )
 
     def _tells(self, marks: Fingerprints, part: str) -> bool:
-        """Whether this part sets the item apart from the feed's others."""
+        """Tests whether this part sets the item apart from the feed's others."""
         value = getattr(marks, part)
         return bool(value) and value not in self.shared[part]
 
     def _name(self, marks: Fingerprints) -> int:
-        """What the feed knows the item by."""
+        """Returns the GUID or link that the feed knows the item by, or 0."""
         return marks.guid if self._tells(marks, "guid") else marks.link if self._tells(marks, "link") else 0
 
     def _redated(self, entry: Fingerprints, old: Fingerprints) -> bool:
@@ -121,7 +121,7 @@ class _Poll:
         return (self._redated(entry, old) or (entry.revised and not self.rewritten)) and _rewritten(entry, old)
 
     def _same_by_guid(self, entry: Fingerprints, old: Fingerprints) -> bool:
-        """A GUID is believed unless the rest says that it has been used again."""
+        """Believes a GUID, unless the rest says that it has been used again."""
         if not self._tells(entry, "guid") or (entry.title == old.title and self._replaces(entry, old)):
             return False
         link, title, alike = entry.link == old.link, entry.title == old.title, _alike(entry, old)
@@ -178,7 +178,7 @@ def _rewritten(entry: Fingerprints, old: Fingerprints) -> bool:
 
 
 def _from_one_template(entry: Fingerprints, old: Fingerprints) -> bool:
-    """Another title, and the same words with other numbers."""
+    """Tests for another title over the same words with other numbers."""
     return entry.title != old.title and entry.sketch == old.sketch and (entry.body != old.body or not entry.body)
 
 

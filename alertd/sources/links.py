@@ -1,4 +1,4 @@
-"""Links as readers should get them: absolute, unwrapped and without tracking."""
+"""Makes links fit for readers: absolute, unwrapped and without tracking."""
 
 import re
 from functools import lru_cache
@@ -31,7 +31,7 @@ _SECRET_NAME = re.compile("token|key$|secret|auth(?!or)|pass|signature", re.I)
 
 
 def clean_link(url: str, feed_url: str = "") -> str:
-    """Empty unless it leads to an http(s) page. It takes on no secret from the address of the feed that it is in."""
+    """Returns the link without any secret of its feed's address, or nothing if it leads to no http(s) page."""
     url = _UNSAFE.sub("", url).strip()
     if not url or len(url) > MAX_LINK:
         return ""
@@ -65,7 +65,7 @@ def page_link(href: str, page_url: str) -> str:
 
 @lru_cache(maxsize=16)
 def _apart_from_secrets(feed_url: str) -> tuple[str, frozenset[str]]:
-    """The feed's folder, as far as no name in it looks like a token; and its parameters that are named as secrets."""
+    """Returns the feed's folder up to any name that looks like a token, and its parameters that name secrets."""
     parts = urlsplit(feed_url)
     folders = takewhile(lambda name: not _TOKEN.search(name), parts.path.split("/")[:-1])
     base = urlunsplit((parts.scheme, parts.netloc.rpartition("@")[2], "".join(f"{name}/" for name in folders), "", ""))

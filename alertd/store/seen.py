@@ -1,4 +1,4 @@
-"""What each source has brought before."""
+"""Stores the fingerprints and keys of what each source has brought before."""
 
 import json
 from collections import Counter
@@ -12,7 +12,7 @@ _LOOK_BACK = 200
 
 
 def resembling(db: Database, source_id: int, entries: Sequence[Fingerprints]) -> dict[int, Fingerprints]:
-    """By item id, the items that share a GUID, a link or a title with one of these entries."""
+    """Returns, by id, the items that share a GUID, a link or a title with one of these entries."""
     selections, parameters = [], {"source": source_id}
     keys = {}
     for part in ("guid", "link", "title"):
@@ -36,7 +36,7 @@ def put(db: Database, source_id: int, items: Iterable[tuple[int, Fingerprints]])
 
 
 def by_keys(db: Database, source_id: int, keys: Iterable[int]) -> dict[int, int]:
-    """The item id of each key that is known."""
+    """Returns the item id of each key that is known."""
     sql = """SELECT guid, item_id FROM seen
         WHERE source_id = ? AND guid IN (SELECT value FROM json_each(?)) AND title IS NULL"""
     return {row["guid"]: row["item_id"] for row in db.rows(sql, [source_id, as_list(keys)])}

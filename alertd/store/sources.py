@@ -1,4 +1,4 @@
-"""How the sources' polls have gone, and which services are resting."""
+"""Stores how the sources' polls have gone, and which services are resting."""
 
 import json
 from collections.abc import Iterable

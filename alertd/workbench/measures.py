@@ -16,8 +16,8 @@ def _share(part: float, whole: float) -> float:
     return part / whole if whole else 0.0
 
 
-class Tally(NamedTuple):
-    """One label's confusion matrix."""
+class Confusion(NamedTuple):
+    """Holds one label's confusion matrix."""
 
     tp: int
     fp: int
@@ -68,12 +68,12 @@ class Outcome:
     @property
     def f1(self) -> float:
         """Of the positive class, or else the micro average."""
-        return (self.tallies()[1] if self.kind == "binary" else self._pooled()).rates()["f1"]
+        return (self.confusions()[1] if self.kind == "binary" else self._pooled()).rates()["f1"]
 
-    def tallies(self) -> list[Tally]:
+    def confusions(self) -> list[Confusion]:
         given, truth = self.given, self.truth
         cells = given & truth, given & ~truth, ~given & truth, ~given & ~truth
-        return [Tally(*counts) for counts in np.column_stack([cell.sum(axis=0) for cell in cells]).tolist()]
+        return [Confusion(*counts) for counts in np.column_stack([cell.sum(axis=0) for cell in cells]).tolist()]
 
     def confusion(self) -> list[list[int]]:
         """True labels down and given labels across. For one label an item only."""
@@ -98,11 +98,11 @@ class Outcome:
             found["confusion"] = self.confusion()
         return found | {"kind": self.kind, "tested": len(self.truth), "right": self.right, "labels": per_label}
 
-    def _pooled(self) -> Tally:
-        return Tally(*np.sum(self.tallies(), axis=0).tolist())
+    def _pooled(self) -> Confusion:
+        return Confusion(*np.sum(self.confusions(), axis=0).tolist())
 
     def _per_label(self) -> dict[str, dict[str, Any]]:
-        columns = zip(self.labels, self.tallies(), self.truth.T, self.scores.T, strict=True)
+        columns = zip(self.labels, self.confusions(), self.truth.T, self.scores.T, strict=True)
         return {
             label: {**tally._asdict(), **tally.rates(), "auc": _auc(truth, scores)}
             for label, tally, truth, scores in columns

@@ -1,4 +1,4 @@
-"""When a source is next due, and what a poll does to its record. No I/O: the time is an argument."""
+"""Works out when a source is next due, and what a poll does to its record. The time is always an argument."""
 
 import math
 
@@ -40,7 +40,7 @@ def next_poll(source: Source, state: PollState, now: float) -> float:
 
 
 def is_resting(until: float, now: float) -> bool:
-    """A rest that seems longer than any that is granted began before the clock was set back."""
+    """Tests whether a rest still lasts. One that seems too long began before the clock was set back."""
     return now < until <= now + MAX_REST + CLOCK_SLACK
 
 

@@ -1,4 +1,4 @@
-"""How each source is doing."""
+"""Reports how each source is doing."""
 
 import math
 import time

@@ -1,4 +1,4 @@
-"""A feed, whatever its format."""
+"""Describes a parsed feed, page or JSON list, and the limits on one."""
 
 from dataclasses import dataclass, field
 

@@ -1,4 +1,4 @@
-"""JSON Feed 1 and 1.1. A field of the wrong type is passed over, so that it costs no item."""
+"""Reads JSON Feed 1 and 1.1. A field of the wrong type is passed over, so that it costs no item."""
 
 import json
 from typing import Any

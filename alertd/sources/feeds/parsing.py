@@ -1,4 +1,4 @@
-"""From a feed's bytes to its items."""
+"""Turns a feed's bytes into items."""
 
 import gzip
 import zlib
@@ -65,7 +65,7 @@ def _version(item: Item) -> int:
 
 
 def opening(body: bytes, size: int = 4096) -> str:
-    """A document's first characters, to tell its format by."""
+    """Returns a document's first characters, to tell its format by."""
     return decode(body[:size]).lstrip()
 
 

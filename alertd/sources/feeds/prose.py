@@ -1,4 +1,4 @@
-"""Titles and bodies as plain text, where a feed does not say whether they are markup."""
+"""Turns titles and bodies into plain text, where a feed does not say whether they are markup."""
 
 import html
 import re
@@ -17,12 +17,12 @@ _OPENING = 200
 
 
 def plain_text(text: str) -> str:
-    """A line a paragraph, as `visible_text` gives."""
+    """Returns one line per paragraph, as `visible_text` does."""
     return "\n".join(filter(None, (" ".join(line.split()) for line in text.splitlines())))
 
 
 def guessed_text(text: str) -> str:
-    """Without a real tag in it, `a<b` and `Vec<T>` are words to keep."""
+    """Reads the text as HTML only if it has a real tag, so that `a<b` and `Vec<T>` stay words."""
     return visible_text(text) if _MARKUP.search(text) else plain_text(_unescaped(text))
 
 
@@ -33,7 +33,7 @@ def field_text(text: str) -> str:
 
 
 def guessed_title(text: str) -> str:
-    """Formatting goes; any other angle bracket is what the title is about."""
+    """Drops formatting tags from a title. Any other angle bracket is what the title is about."""
     text = _BREAK.sub(" ", text[:_MAX_TITLE])
     for _ in range(min(text.count("</"), _MAX_NESTING)):
         text = _INLINE_PAIR.sub(r"\2", text)
@@ -52,5 +52,5 @@ def opening_words(text: str) -> str:
 
 
 def _unescaped(text: str) -> str:
-    """Only whole references: `html.unescape` alone would also read the `&copy` of `?a=1&copy=2`."""
+    """Reads whole references only. `html.unescape` alone would also read the `&copy` of `?a=1&copy=2`."""
     return _REFERENCE.sub(lambda match: html.unescape(match[0]), text)

@@ -1,4 +1,4 @@
-"""Runs feedparser on repaired XML."""
+"""Runs feedparser on repaired XML. No other file may use its private classes, which are used here for speed."""
 
 from io import BytesIO
 from typing import Any, NamedTuple
@@ -23,7 +23,7 @@ class Parsed(NamedTuple):
 
 
 def parse_well_formed(text: str) -> Parsed | None:
-    """What `feedparser.parse` gives for a sound document, in two thirds of the time."""
+    """Returns what `feedparser.parse` would for a sound document, in two thirds of the time."""
     handler, reader = _Handler(), _Buffering(namespaceHandling=True)
     reader.setContentHandler(handler)
     try:
@@ -34,7 +34,7 @@ def parse_well_formed(text: str) -> Parsed | None:
 
 
 def parse_anyhow(text: str) -> Parsed:
-    """Empty if even feedparser's lenient reading fails."""
+    """Falls back on feedparser's lenient reading, and returns no entries if even that fails."""
     if parsed := parse_well_formed(text):
         return parsed
     try:
@@ -45,7 +45,7 @@ def parse_anyhow(text: str) -> Parsed:
 
 
 class _Buffering(ExpatParser):
-    """Left alone, expat calls back for every line and every `&lt;` of a text."""
+    """Collects text, since expat would otherwise call back for every line and every `&lt;` of a text."""
 
     def reset(self) -> None:
         super().reset()
@@ -53,7 +53,7 @@ class _Buffering(ExpatParser):
 
 
 class _Details(Fields):
-    """feedparser looks up a text's type at every step and deep-copies it, which its own dictionary makes slow."""
+    """Replaces feedparser's slow dictionary for a text's type, which it looks up and copies at every step."""
 
     def __deepcopy__(self, _: object) -> Fields:
         return dict(self)

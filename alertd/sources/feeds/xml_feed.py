@@ -1,4 +1,4 @@
-"""RSS and Atom, through feedparser."""
+"""Reads RSS and Atom through feedparser."""
 
 import re
 
@@ -74,7 +74,7 @@ def _title(fields: Fields, atom: bool) -> str:
 
 
 def _body(entry: Fields, atom: bool) -> str:
-    """The content, after the summary if that says something else."""
+    """Returns the content, after the summary if that says something else."""
     parts = [*entry.get("content", ()), entry.get("summary_detail") or {"value": _text(entry, "summary")}]
     kinds = {part.get("value", ""): part.get("type", "text/html") for part in reversed(parts)}
     body, *others = sorted((_visible(value, kind, atom) for value, kind in kinds.items()), key=len, reverse=True)
@@ -102,7 +102,7 @@ def _authors(fields: Fields) -> str:
 
 
 def _origin(entry: Fields, atom: bool) -> str:
-    """Whom an aggregator took the entry from."""
+    """Names whom an aggregator took the entry from."""
     source = dict(entry.get("source") or {})
     return (_authors(source) or _title(source, atom)) if source else ""
 
@@ -118,6 +118,6 @@ def _language(entry: Fields) -> str:
 
 
 def _text(fields: Fields, name: str) -> str:
-    """feedparser gives a dictionary for an element with attributes that it does not know."""
+    """Returns a field if it is text. feedparser gives a dictionary for an element with unknown attributes."""
     value = fields.get(name)
     return value.strip() if isinstance(value, str) else ""

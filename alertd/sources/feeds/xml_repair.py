@@ -40,7 +40,7 @@ class Repaired(NamedTuple):
 
 
 def with_whole_emoji(body: bytes) -> bytes:
-    """Java writes an emoji as two surrogates in bytes too, which are not UTF-8."""
+    """Joins the two surrogates that Java writes for an emoji, which are not UTF-8."""
     return _SURROGATE_BYTES.sub(lambda pair: _one_character(pair[0].decode(errors="surrogatepass")).encode(), body)
 
 
@@ -57,7 +57,7 @@ def repair(text: str) -> Repaired:
 
 
 def one_entry_each(text: str) -> list[str]:
-    """A repaired feed as documents of its own: first what comes before the entries, then each of them."""
+    """Splits a repaired feed into documents: first what comes before the entries, then each of them."""
     starts = [match.start() for match in _ENTRY_START.finditer(text) if match[1] and match.start()]
     root = text[: text.find(">") + 1]
     closing = f"</{root[1:-1].split()[0]}>" if root else ""
@@ -73,7 +73,7 @@ def _last_end(text: str) -> int:
 
 
 def _prolog(text: str) -> tuple[str, int, dict[str, str]]:
-    """The root's name and place, and the entities declared before it."""
+    """Returns the root's name and place, and the entities declared before it."""
     entities = {}
     for match in _PROLOG.finditer(text):
         if match["name"]:
@@ -95,7 +95,7 @@ def _check_size(text: str) -> None:
 
 
 def _whole_entries(text: str, root: str) -> tuple[str, bool]:
-    """Without the half entry of a feed that is cut off, or whatever a server appended to a whole one."""
+    """Drops the half entry of a feed that is cut off, or whatever a server appended to a whole one."""
     if text.rstrip().endswith(closing := f"</{root}>") and text.rfind("<![CDATA[") <= text.rfind("]]>"):
         return text, False
     last_entry = _last_end(text)

@@ -46,7 +46,7 @@ def fresh_for(headers: Mapping[str, str]) -> float:
 
 
 def retry_after(headers: Mapping[str, str], now: float) -> float:
-    """In seconds. A date is measured on the server's own clock."""
+    """Returns the seconds to wait. A date is measured on the server's own clock."""
     value = headers.get("retry-after", "").strip()
     if re.fullmatch(r"\d+(\.\d*)?", value):
         return float(value[:12])

@@ -1,4 +1,4 @@
-"""The article on a page, without the menus around it. Needs the `fulltext` extra."""
+"""Extracts the article from a page, without the menus around it. It needs the `fulltext` extra."""
 
 from trafilatura import extract
 
