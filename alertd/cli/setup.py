@@ -3,17 +3,14 @@
 import sys
 from dataclasses import asdict
 from itertools import chain
-from pathlib import Path
 
 import click
 
-from alertd.base.errors import UsageError
-from alertd.base.files import shipped, write_atomically
+from alertd.app.starter import write_starter
 from alertd.base.wording import counted
 from alertd.cli.common import config_path, json_option, open_app
 from alertd.cli.output import clean, print_json
 
-SAMPLES = Path("examples/samples")
 _MARKS = {True: click.style("ok    ", fg="green"), False: click.style("FAILED", fg="red"), None: "later "}
 
 
@@ -22,20 +19,11 @@ _MARKS = {True: click.style("ok    ", fg="green"), False: click.style("FAILED", 
 def init(as_json: bool) -> None:
     """Write a starter config and sample feeds."""
     path = config_path()
-    if path.exists():
-        raise UsageError(f"{path} already exists, and was left as it is")
-    try:
-        (path.parent / SAMPLES).mkdir(parents=True, exist_ok=True)
-        for sample in shipped(str(SAMPLES)).iterdir():
-            if not (copy := path.parent / SAMPLES / sample.name).exists():
-                copy.write_bytes(sample.read_bytes())
-        write_atomically(path, shipped("config.toml").read_bytes())
-    except OSError as error:
-        raise UsageError(f"cannot write {error.filename}: {error.strerror}") from None
+    samples = write_starter(path)
     if as_json:
         print_json([{"config": str(path)}])
     else:
-        click.echo(f"Wrote {path} and the sample feeds in {path.parent / SAMPLES}. Start with `alertd run`.")
+        click.echo(f"Wrote {path} and the sample feeds in {samples}. Start with `alertd run`.")
 
 
 @click.command()
