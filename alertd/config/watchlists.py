@@ -43,7 +43,7 @@ def load_list(name: str, settings: ListSettings, owner: str | None, previous: Lo
     """Reads a list, unless it is as it was. A ValueError names what is wrong with it."""
     from alertd.query.watchlist import Watchlist
 
-    stamp = settings.file and files.stamp(settings.file)
+    stamp = files.stamp(settings.file) if settings.file else None
     if previous and (previous.settings, previous.stamp) == (settings, stamp):
         return previous
     if not settings.file:

@@ -24,8 +24,8 @@ _WORDS_AT_ONCE, _QUERIES_THAT_HALVE_IT = 30_000, 100_000
 
 
 class Matches(NamedTuple):
-    counts: Ints  # by item
-    positions: Ints  # item after item, ascending within each
+    ends: list[int]  # by item, in `positions`
+    positions: Ints  # within the index; item after item, and ascending for each
 
 
 class QueryIndex:
@@ -66,7 +66,7 @@ class QueryIndex:
     def _match_rows(self, tokens: Tokens, first: int, stop: int) -> Matches:
         run, shift = self._run(tokens, first, stop), self._gates.shift
         occurrences = self._terms.find(run, tokens.lexicon)
-        cells = (run.rows << shift)[occurrences.sections] + occurrences.signals
+        cells = (run.rows << shift).take(occurrences.sections) + occurrences.signals
         if self._filters:
             rows = ((row << int(shift), item) for row, item in enumerate(tokens.items[first:stop]))
             passed = [row + signal for row, item in rows for signal in self._filters.passed(item)]
@@ -78,13 +78,13 @@ class QueryIndex:
         owners, positions = self._positions.lookup(cells & self._gates.signal_mask)
         if rows == 1:
             positions = distinct(positions)
-            return Matches(np.array([len(positions)]), positions + self.first_position)
+            return Matches([len(positions)], positions)
         # Sorted by row and position at once, in 32 bits, which is twice as fast as 64.
         positions += ((cells >> self._gates.shift) << self._position_bits).astype(np.int32).take(owners)
         positions = distinct(positions)
         ends = positions.searchsorted(np.arange(1, rows + 1, dtype=np.int32) << self._position_bits)
         positions &= (1 << self._position_bits) - 1
-        return Matches(np.diff(ends, prepend=0), positions + self.first_position)
+        return Matches(ends.tolist(), positions)
 
     def _run(self, tokens: Tokens, first: int, stop: int) -> Run:
         bounds, count = tokens.bounds[2 * first : 2 * stop + 1], 2 * (stop - first)

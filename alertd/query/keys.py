@@ -20,6 +20,9 @@ from alertd.text.words import FREE_DOT, PAUSE, Word, is_unspaced, without_glotta
 
 Pattern = tuple[str, ...]  # the keys of words that follow each other
 
+SIGNS_BEFORE = " .#@$_" + PAUSE
+
+_SIGNS = SIGNS_BEFORE + "+"
 _NUMBERED_NAME = re.compile(r"([^\W\d](?:\w{0,30}?[^\W\d])??)(\d{1,4})([a-z]?)", re.IGNORECASE)  # Log4j2, GPT4o
 _LETTERED_NUMBER = re.compile(r"(\d+)[a-z]{1,5}\d{0,2}", re.IGNORECASE)  # the ends of 1.1.1w and 3.13.0rc1
 
@@ -38,23 +41,23 @@ class Demand(NamedTuple):
     """Says which kinds of key are asked for, so that words need offer no others."""
 
     language: str
-    cased: bool = False
+    keys: frozenset[str] = frozenset()  # those of the kinds that are dear to offer
+    cased: frozenset[str] = frozenset()  # the bare forms that are asked for with their capitals, and * for any prefix
     prefix_lengths: tuple[int, ...] = ()
     parts: frozenset[str] = frozenset()  # of compounds
     part_lengths: tuple[int, ...] = ()
 
     @classmethod
     def of(cls, keys: Iterable[str], language: str) -> Self:
-        special = [key for key in keys if key[0] in "!%" or key[-1] == "*"]
+        special = frozenset(key for key in keys if key[0] in "!%" or key[-1] == "*")
+        cased = frozenset("*" if key[-1] == "*" else key[1:].strip(_SIGNS) for key in special if key[0] == "!")
         lengths = {len(key) - 2 for key in special if key[-1] == "*"}
         parts = frozenset(key[1:] for key in special if key[0] == "%")
-        return cls(language, any(key[0] == "!" for key in special), _ascending(lengths), parts, _sizes(parts))
+        return cls(language, special, cased, _ascending(lengths), parts, _ascending(map(len, parts)))
 
     @classmethod
     def joining(cls, demands: Sequence["Demand"], language: str) -> Self:
-        lengths = {length for demand in demands for length in demand.prefix_lengths}
-        parts = frozenset[str]().union(*(demand.parts for demand in demands))
-        return cls(language, any(demand.cased for demand in demands), _ascending(lengths), parts, _sizes(parts))
+        return cls.of((key for demand in demands for key in demand.keys), language)
 
     def offered_keys(self, word: Word, forms: Forms | None = None) -> list[str]:
         written = word.written
@@ -65,9 +68,11 @@ class Demand(NamedTuple):
             keys.append("~" + further)
         if second_reading:
             keys += self._form_keys("=", second_reading, word)
-        if self.cased:
-            keys += self._form_keys("!", unaccent(written, self.language), word)
-        if not (written.isdigit() or (written.isalpha() and written.isascii())):
+        if self.cased and (
+            (plain := unaccent(written, self.language)).strip(_SIGNS) in self.cased or "*" in self.cased
+        ):
+            keys += self._form_keys("!", plain, word)
+        if not (written.isascii() and (written.isalpha() or written.isdigit())):
             keys += self._name_keys(word)
         if self.parts:
             keys += ["%" + part for part in held_parts(written, self.parts, self.part_lengths, self.language)]
@@ -82,12 +87,13 @@ class Demand(NamedTuple):
                 keys.append(f"{kind}.{form}")
         if trail:
             keys.append(whole + trail)
-        if (len(written) == 1 and lead != "." and lead != PAUSE) or (lead != PAUSE and is_unspaced(written)):
+        if (len(written) == 1 or (not written.isascii() and is_unspaced(written))) and lead not in (".", PAUSE):
             keys.append(f"{kind}_{form}")
         for length in self.prefix_lengths:
-            if length >= len(whole):
+            if length > len(form):
                 break
-            keys.append(whole[: length + 1] + "*")
+            if (prefix := whole[: length + 1] + "*") in self.keys:
+                keys.append(prefix)
         return keys
 
     def _name_keys(self, word: Word) -> list[str]:
@@ -111,7 +117,3 @@ class Demand(NamedTuple):
 
 def _ascending(numbers: Iterable[int]) -> tuple[int, ...]:
     return tuple(sorted(set(numbers)))
-
-
-def _sizes(parts: Iterable[str]) -> tuple[int, ...]:
-    return _ascending(map(len, parts))

@@ -2,14 +2,14 @@
 
 import threading
 from collections.abc import Iterable
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
 import numpy as np
 
 from alertd.base.errors import UsageError
 from alertd.domain.item import Item
 from alertd.query.found import FoundHits
-from alertd.query.index import Matches, QueryIndex
+from alertd.query.index import QueryIndex
 from alertd.query.rule import Rule
 from alertd.text.languages import LANGUAGES
 from alertd.text.ragged import Ints
@@ -55,7 +55,7 @@ class Matcher:
     def match(self, items: Iterable[Item]) -> list[list[int]]:
         """For each item, the positions of the queries that it matches, ascending."""
         tokens = tokenize(list(items), self.language)
-        first, *later = [_by_item(index.matches(tokens)) for index in self._indexes] or [[[] for _ in tokens.items]]
+        first, *later = [_by_item(index, tokens) for index in self._indexes] or [[[] for _ in tokens.items]]
         for matched in later:
             for positions, more in zip(first, matched, strict=True):
                 positions += more
@@ -68,10 +68,10 @@ class Matcher:
         if tokens.language != self.language:
             raise ValueError(f"Tokens in {tokens.language} cannot be matched in {self.language}")
         indexes, nothing = self._indexes, [np.zeros(0, np.int64)]
-        pieces = [piece for index in indexes for piece in index.matches(tokens)]
-        counts = np.concatenate(nothing + [piece.counts for piece in pieces])
+        pieces = [(index, piece) for index in indexes for piece in index.matches(tokens)]
+        counts = np.array([end - start for _, (ends, _) in pieces for start, end in pairwise([0, *ends])], np.int64)
         rows = np.tile(np.arange(len(tokens.items)), len(indexes)).repeat(counts)
-        positions = np.concatenate(nothing + [piece.positions for piece in pieces])
+        positions = np.concatenate(nothing + [piece.positions + index.first_position for index, piece in pieces])
         if found := self._found.pairs(tokens.items):
             rows, positions = np.unique(np.hstack([[rows, positions], np.transpose(found)]), axis=1)
             return rows, positions
@@ -79,9 +79,9 @@ class Matcher:
         return rows[order], positions[order]
 
 
-def _by_item(pieces: list[Matches]) -> list[list[int]]:
-    return [
-        positions[start:end].tolist()
-        for counts, positions in pieces
-        for start, end in pairwise(accumulate(counts.tolist(), initial=0))
-    ]
+def _by_item(index: QueryIndex, tokens: Tokens) -> list[list[int]]:
+    found: list[list[int]] = []
+    for ends, positions in index.matches(tokens):
+        numbers = positions + index.first_position if index.first_position else positions
+        found += [numbers[start:end].tolist() for start, end in pairwise([0, *ends])]
+    return found

@@ -10,7 +10,7 @@ from itertools import product
 from math import prod
 
 from alertd.query.entries import LONGEST_TOKEN, filter_mark, has_inner_capitals, token, word_mark
-from alertd.query.keys import Demand, Pattern
+from alertd.query.keys import SIGNS_BEFORE, Demand, Pattern
 from alertd.query.patterns import patterns
 from alertd.query.tree import And, Filter, Listed, Near, Node, Not, Or, Side, Term, clauses, terms_of
 from alertd.text.folding import fold, unaccent
@@ -22,7 +22,7 @@ _MOST_PHRASES = 36  # FTS5 has no OR inside a phrase, so a word's alternatives m
 _LONGEST_PHRASE = 12
 _MOST_TOKENS = 5000  # for one word
 _NO_WORD = "__"
-_KEY = re.compile(rf"(.)([ .#@$_{PAUSE}]*)(.*?(?:\+\+)?)(\+|{APOSTROPHE}\w*|)")
+_KEY = re.compile(rf"(.)([{SIGNS_BEFORE}]*)(.*?(?:\+\+)?)(\+|{APOSTROPHE}\w*|)")
 
 
 def _parts(key: str) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """NEAR: of the items that hold both sides, those that hold them close enough."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +9,12 @@ from numpy.typing import NDArray
 from alertd.query.compiler import Circuit
 from alertd.query.terms import Occurrences, Run
 from alertd.text.ragged import Ints, ranges
+
+
+class _Sides(NamedTuple):
+    sections: Ints
+    starts: Ints
+    ends: Ints
 
 
 class Nears:
@@ -28,13 +35,14 @@ class Proximity:
         self._span = len(run.word_ids) + 1
 
     @cached_property
-    def _sides(self) -> tuple[Ints, Occurrences, Ints, Ints]:
-        """The occurrences in order of signal and row; and their starts and ends in order of signal."""
+    def _sides(self) -> tuple[Ints, _Sides, Ints, Ints]:
+        """Gives the occurrences in order of signal and row, and their starts and ends in order of signal."""
         kept = self._nears.is_side[self._all.signals].nonzero()[0]
         by_row = self._all.signals[kept] * self._row_count + self._run.rows[self._all.sections[kept]]
         order = by_row.argsort()
-        sides = Occurrences(*(column[kept[order]] for column in self._all))
-        offsets = sides.signals * self._span
+        kept = kept[order]
+        sides = _Sides(self._all.sections[kept], *self._all.spans(kept))
+        offsets = self._all.signals[kept] * self._span
         return by_row[order], sides, np.sort(offsets + sides.starts), np.sort(offsets + sides.ends)
 
     def holds(self, rows: Ints, gates: Ints) -> NDArray[np.bool_]:

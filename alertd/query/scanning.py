@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 from alertd.query.keys import Demand, Pattern
 from alertd.query.patterns import patterns
 from alertd.query.tree import Term
-from alertd.text.words import chunks, word_places, written_words
+from alertd.text.words import chunk_words, spaced, word_places
 
 _LONGEST_REMEMBERED = 40
 _STRETCH = re.compile(r".{1,400}\S*", re.DOTALL)
@@ -42,8 +42,8 @@ class Phrases:
         return cls(((term.text, pattern) for term in terms for pattern in patterns(term, language)), language)
 
 
-def _chunk_keys(chunk: str, demand: Demand) -> tuple[_Keys, ...]:
-    return tuple(tuple(demand.offered_keys(word)) for word in written_words(chunk))
+def _chunk_keys(chunk: bytes, demand: Demand) -> tuple[_Keys, ...]:
+    return tuple(tuple(demand.offered_keys(word)) for word in chunk_words(chunk))
 
 
 _remembered_keys = lru_cache(20_000)(_chunk_keys)
@@ -54,8 +54,8 @@ class ScannedText:
 
     def __init__(self, text: str, demand: Demand) -> None:
         self._stretches = _STRETCH.findall(text)
-        self._chunks = list(map(chunks, self._stretches))
-        distinct = set[str]().union(*self._chunks)
+        self._chunks = [spaced(stretch).split() for stretch in self._stretches]
+        distinct = set[bytes]().union(*self._chunks)
         long = {chunk for chunk in distinct if len(chunk) > _LONGEST_REMEMBERED}
         self._keys = {chunk: _chunk_keys(chunk, demand) for chunk in long}
         distinct -= long

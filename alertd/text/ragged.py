@@ -16,10 +16,14 @@ _SHIFT = np.array(_HALF)
 
 def ranges(starts: Ints, sizes: Ints) -> tuple[Ints, Ints]:
     """All numbers of the ranges `start` to `start + size`, each after the index of its range."""
+    return _ranges_to(starts + sizes, sizes)
+
+
+def _ranges_to(stops: Ints, sizes: Ints) -> tuple[Ints, Ints]:
     ends = np.add.accumulate(sizes)
     # For many ranges of mixed sizes, counting their ends beats `repeat`, whose branches cannot be predicted.
     owners = np.bincount(ends)[:-1].cumsum() if len(sizes) > _MANY else _COUNTING[: len(sizes)].repeat(sizes)
-    numbers = (starts + sizes - ends).take(owners)
+    numbers = (stops - ends).take(owners)
     numbers += _COUNTING[: len(owners)] if len(owners) <= len(_COUNTING) else np.arange(len(owners))
     return owners, numbers
 
@@ -40,9 +44,9 @@ def with_room(array: NDArray[Any], size: int, fill: int = 0) -> NDArray[Any]:
     return np.concatenate([array, np.full(max(size, 2 * len(array)) - len(array), fill, array.dtype)])
 
 
-def extent(start: Any, size: Any) -> Any:
-    """Both in one number, so that looking them up touches memory once."""
-    return start << _HALF | size
+def extent(stop: Any, size: Any) -> Any:
+    """Packs a list's end and size into one number, so that looking them up touches memory once."""
+    return stop << _HALF | size
 
 
 class Ragged(NamedTuple):
@@ -53,12 +57,17 @@ class Ragged(NamedTuple):
     def grouping(cls, keys: Ints, values: Ints, count: int) -> Self:
         """For each key below `count`, the values that stand beside it."""
         sizes = np.bincount(keys, minlength=count)
-        return cls(extent(sizes.cumsum() - sizes, sizes), values[keys.argsort(kind="stable")])
+        return cls(extent(sizes.cumsum(), sizes), values[keys.argsort(kind="stable")])
 
     def places(self, keys: Ints) -> tuple[Ints, Ints]:
         """Where the values of all `keys` stand, each after the index of its key."""
         extents = self.extents.take(keys)
-        return ranges(extents >> _SHIFT, extents & _SIZE_MASK)
+        return _ranges_to(extents >> _SHIFT, extents & _SIZE_MASK)
+
+    def every(self) -> tuple[Ints, Ints]:
+        """Gives all values, each after its key."""
+        keys, places = _ranges_to(self.extents >> _SHIFT, self.extents & _SIZE_MASK)
+        return keys, self.values.take(places)
 
     def lookup(self, keys: Ints) -> tuple[Ints, Ints]:
         owners, places = self.places(keys)

@@ -3,21 +3,25 @@
 import struct
 import threading
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from alertd.domain.item import Item
+from alertd.text.chunk_table import ChunkTable
 from alertd.text.ragged import with_room
 from alertd.text.stemming import Forms, analyser
-from alertd.text.words import Word, chunks, written_words
+from alertd.text.words import Word, chunk_words, spaced
 
 # The lexicons of all languages together start afresh at about this size, so that years of new words cost no memory.
 LEXICON_BYTES = 80_000_000
 _BYTES_PER_CHUNK, _BYTES_PER_WORD, _BYTES_PER_LETTER = 140, 380, 4
+
+# Less text is looked up chunk by chunk. More is taken in groups that fit into the processor's cache.
+_WORTH_THE_TABLE, _BYTES_AT_ONCE = 8000, 100_000
 
 _ID = struct.Struct("=i")
 
@@ -48,7 +52,7 @@ class _WordIds(dict[Word, bytes]):
         return packed
 
 
-class _ChunkIds(dict[str, bytes]):
+class _ChunkIds(dict[bytes, bytes]):
     """Fills itself, so that `map` can look chunks up without a Python loop."""
 
     __slots__ = ("_word_id", "letters")
@@ -57,9 +61,9 @@ class _ChunkIds(dict[str, bytes]):
         self._word_id = word_ids.__getitem__
         self.letters = 0
 
-    def __missing__(self, chunk: str) -> bytes:
+    def __missing__(self, chunk: bytes) -> bytes:
         self.letters += len(chunk)
-        packed = self[chunk] = b"".join(map(self._word_id, written_words(chunk)))
+        packed = self[chunk] = b"".join(map(self._word_id, chunk_words(chunk)))
         return packed
 
 
@@ -73,6 +77,10 @@ class Lexicon:
         self._hashes: NDArray[np.uint32] = np.zeros(0, np.uint32)
         self._hashed = 0
         self._lock = threading.Lock()
+
+    @cached_property
+    def _table(self) -> ChunkTable:
+        return ChunkTable(self._chunk_ids.__getitem__)
 
     @property
     def size_in_bytes(self) -> int:
@@ -89,11 +97,30 @@ class Lexicon:
             return self._hashes[:count]
 
     def encode(self, texts: Iterable[str]) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
-        """The word ids of all texts in a row, and the offsets between the texts."""
+        """Gives the word ids of all texts in a row, and the offsets between the texts."""
+        packed, bounds = bytearray(), [0]
         with self._lock:
-            packed = [b"".join(map(self._chunk_ids.__getitem__, chunks(text))) for text in texts]
-        bounds = accumulate([len(ids) // _ID.size for ids in packed], initial=0)
-        return np.frombuffer(bytearray().join(packed), np.int32), np.array(list(bounds), np.int64)
+            for group, size in _groups(map(spaced, texts)):
+                if size >= _WORTH_THE_TABLE:
+                    ids, ends = self._table.encode(group)
+                    bounds += (ends + bounds[-1]).tolist()
+                    packed += ids.data
+                    continue
+                for text in group:
+                    packed += b"".join(map(self._chunk_ids.__getitem__, text.split()))
+                    bounds.append(len(packed) // _ID.size)
+        return np.frombuffer(packed, np.int32), np.array(bounds, np.int64)
+
+
+def _groups(texts: Iterable[bytes]) -> Iterator[tuple[list[bytes], int]]:
+    """Yields the texts in groups, each with its size."""
+    group, size = [], 0
+    for text in texts:
+        group.append(text)
+        if (size := size + len(text)) >= _BYTES_AT_ONCE:
+            yield group, size
+            group, size = [], 0
+    yield group, size
 
 
 @dataclass(frozen=True, slots=True)

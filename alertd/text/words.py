@@ -49,8 +49,7 @@ _PLAIN_WORD_OR_PIECE = re.compile(rf"({_PLAIN_LETTERS.pattern})[,.]?(?!\S)|\S+")
 _INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
 _PUNCTUATION = b'\n!"%()*,-/:;<=>?[\\]^_`{|}~'  # all in ASCII that plays no part in a word
 _BLANK_PUNCTUATION = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
-_DOTS = re.compile(r"\.\.+")
-_DOT_BEFORE_NO_LETTER = re.compile(r"\.(?![A-Za-z])")
+_DOT_BEFORE_NO_LETTER = re.compile(rb"\.(?![A-Za-z])(?<!\.\.)")
 _GLOTTAL_STOPS = str.maketrans("", "", "ʻʾʿ")
 _APOSTROPHES = str.maketrans("’ʼ♯", "''#")
 
@@ -77,16 +76,19 @@ def is_unspaced(word: str) -> bool:
     return not word.isascii() and _UNSPACED_WORD.match(word) is not None
 
 
-def chunks(text: str) -> list[str]:
-    """A quick cut into pieces that recur and that no word crosses, so that their words can be remembered."""
+def spaced(text: str) -> bytes:
+    """Sets a text's *chunks* apart by blanks: pieces that no word crosses, and that recur and can be cached."""
     if not text.isascii():
         text = without_invisibles(text)
         if _MAYBE_UNSPACED.search(text):
-            return " ".join(_UNSPACED_WORD.split(text)).split()
-    spaced = text.encode(errors="replace").translate(_BLANK_PUNCTUATION).decode()
-    if ".." in spaced:
-        spaced = _DOTS.sub(" ", spaced)
-    return _DOT_BEFORE_NO_LETTER.sub(" .", spaced).split()
+            return " ".join(_UNSPACED_WORD.split(text)).encode(errors="surrogatepass")
+    blanked = text.encode(errors="surrogatepass").translate(_BLANK_PUNCTUATION)
+    return _DOT_BEFORE_NO_LETTER.sub(b" .", blanked)
+
+
+def chunk_words(chunk: bytes) -> list[Word]:
+    bare = chunk.removesuffix(b"'s")
+    return [Word(bare.decode())] if bare.isalnum() else written_words(chunk.decode(errors="surrogatepass"))
 
 
 def _word(match: regex.Match[str]) -> Word:

@@ -1,12 +1,16 @@
+import random
+from itertools import pairwise
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from alertd import Item, Matcher
+from alertd.text import chunk_table
 from alertd.text.folding import fold
 from alertd.text.html import parse_html, visible_text
 from alertd.text.languages import LANGUAGES
-from alertd.text.tokens import stem_hash, tokenize
+from alertd.text.tokens import Lexicon, stem_hash, tokenize
 from alertd.text.words import stems, word_places, words, written_spans, written_words
 
 AWKWARD = "aZs tnİÉ09.,..+#&$@'’-_!\n\x1c\u00a0\u200b\u0301猫、。ｶﾞน้ำ한яʼ＋＆ﷺ\ud83d"
@@ -66,3 +70,14 @@ def test_formatting_that_is_never_closed_is_not_copied_into_every_paragraph():
     html = "".join(f"<p><font size={n}>word" for n in range(1000))
     assert len(parse_html(html).css("*")) < 3000
     assert visible_text(html).split("\n") == ["word"] * 1000
+
+
+def test_a_large_batch_gets_the_same_words_as_its_texts_one_by_one(monkeypatch):
+    monkeypatch.setattr(chunk_table, "_SLOT_BITS", 6)  # Many chunks then share a slot.
+    rng, lexicon = random.Random(1), Lexicon("en")
+    pieces = [*AWKWARD, " ", " ", "oil", "Oil", "U.S.", "12345678", "sixteenletterslong", "слово"]
+    texts = ["".join(rng.choices(pieces, k=rng.choice([0, 1, 5, 60]))) for _ in range(4000)]
+    ids, bounds = lexicon.encode(texts)
+    assert sum(map(len, texts)) > 100_000
+    found = [[lexicon.spellings[n] for n in ids[start:end]] for start, end in pairwise(bounds)]
+    assert found == list(map(written_words, texts))
