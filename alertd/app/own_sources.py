@@ -49,10 +49,13 @@ def may_write_sources(app: Alertd, user: User) -> bool:
     return is_writable(app.roster.config.file_of(*_beside(user)))
 
 
-def offers_at(app: Alertd, user: User, address: str) -> list[Offer]:
-    """Reads the feeds at an address, or else its page's list of links. Raises UsageError or SourceError."""
+def offers_at(app: Alertd, user: User, address: str, feeds: bool = True) -> list[Offer]:
+    """Reads the feeds at an address, or its page's list of links if there are none or `feeds` is false.
+
+    It raises UsageError or SourceError.
+    """
     _require_room(app, user, 1)
-    found = discover(app, _checked(SourceEntry("", address)).url, public_only=True)
+    found = discover(app, _checked(SourceEntry("", address)).url, public_only=True, feeds=feeds)
     entries = [SourceEntry("", one.url, one.title, settings=one.settings) for one in found]
     return [replace(offer, items=one.items) for offer, one in zip(_offers(app, user, entries), found, strict=True)]
 

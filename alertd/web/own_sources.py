@@ -55,7 +55,7 @@ def _offers() -> list[Offer]:
     if not turn.acquire(wait=False):
         raise UsageError("the server is reading another address; try again in a moment")
     try:
-        return own_sources.offers_at(app(), me(), address)
+        return own_sources.offers_at(app(), me(), address, feeds="page" not in request.form)
     finally:
         turn.release()
 

@@ -1,6 +1,7 @@
 """Loopback stand-ins for the shipped search services, each answering in the shape of the real one's replies."""
 
 import json
+import socket
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from email import message_from_bytes
@@ -164,13 +165,14 @@ class StandIn:
 
 @pytest.fixture(scope="session", autouse=True)
 def no_live_service():
-    """Points the shipped services at a closed port and takes their pace away, so that no test reaches a real one."""
+    """Points the shipped services at a socket that never listens, and takes their pace away."""
     tables = services.shipped_tables()
-    with pytest.MonkeyPatch.context() as patch:
+    with pytest.MonkeyPatch.context() as patch, socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
         for table in tables.values():
             patch.delitem(table, "pace")
             if "url" in table:
-                patch.setitem(table, "url", "http://127.0.0.1:1/")
+                patch.setitem(table, "url", f"http://127.0.0.1:{deaf.getsockname()[1]}/")
         model._shipped_service.cache_clear()
         yield
 

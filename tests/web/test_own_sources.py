@@ -62,6 +62,31 @@ def test_a_page_without_a_feed_is_read_by_its_list_of_links(site, ana, public):
     assert [result.new for result in site.app.poller.poll_due()] == [6]
 
 
+def test_a_page_can_be_chosen_over_its_sites_feed(ana, public):
+    public.serve("/feed", FEED)
+    offered = look_at(ana, public.serve("/press", PAGE, headers={"Content-Type": "text/html"}))
+    assert "Numbat Notes" in offered.text
+    assert "6 items now" in offered.press("Show what would be read", page="on").text
+
+
+def test_a_renamed_reader_keeps_their_source_and_its_items(site, ana, public):
+    look_at(ana, public.serve("/feed", FEED)).press("Add the ticked sources")
+    site.app.poller.poll_due()
+    site.config.write_text(site.config.read_text().replace("users.ana", "users.anna"))
+    site.rewrite("[users.anna]", '[users.anna]\nwas = "ana"')
+    assert [result.new for result in site.app.poller.poll([site.app.roster.source("anna/numbat-notes")])] == [0]
+    assert "numbat deal" in site.visitor("anna").get("/search?q=numbat").text
+
+
+def test_sources_go_into_the_readers_own_file_if_the_main_one_is_read_only(site, ana, public):
+    (own_file := site.config.with_name("ana.toml")).write_text('[users.ana.topics.gold]\nquery = "gold"\n')
+    site.config.write_text(f'include = "ana.toml"\n{site.config.read_text()}')
+    site.rewrite('[users.ana.topics.gold]\nquery = "gold -medal"', "")
+    site.config.chmod(0o444)
+    look_at(ana, public.serve("/feed", FEED)).press("Add the ticked sources")
+    assert "[users.ana.sources.numbat-notes]" in own_file.read_text()
+
+
 def test_no_hop_may_be_private_when_it_is_tried_or_later(site, ana, public, server):
     inner = server.serve("/admin", FEED)
     moved = public.serve("/moved", status=302, headers={"Location": inner})
