@@ -1,7 +1,11 @@
 import pytest
+from hypothesis import given, reject, settings
+from hypothesis import strategies as st
 
-from alertd.base.errors import UsageError
+from alertd import Item
+from alertd.base.errors import QueryError, UsageError
 from alertd.query.grammar import parse
+from alertd.query.rule import Rule
 from alertd.query.syntaxes import SYNTAXES
 from alertd.query.translation import MOST_REQUESTS, translate
 from alertd.query.watchlist import Watchlist
@@ -92,3 +96,28 @@ def test_a_query_of_which_nothing_can_be_asked_is_refused_with_the_cause(syntax,
     with pytest.raises(UsageError) as refusal:
         asked(query, syntax)
     assert cause in str(refusal.value) and "Hush" not in str(refusal.value)
+
+
+WORDS = ["gold", "oil", "tea", "corn", "zinc"]
+TERMS = st.sampled_from([*WORDS, '"gold oil"', '"tea * zinc"', "title:tea", "cor*", "oil NEAR/1 corn", "lang:de"])
+QUERIES = st.recursive(
+    TERMS,
+    lambda parts: st.tuples(parts, st.sampled_from([" ", " OR ", " -"]), parts).map(lambda p: "({}){}({})".format(*p)),
+    max_leaves=8,
+)
+TEXTS = st.lists(st.sampled_from(WORDS), max_size=4).map(" ".join)
+ITEMS = st.builds(Item, title=TEXTS, text=TEXTS, language=st.sampled_from(["de", "en"]))
+
+
+@settings(max_examples=300)
+@given(QUERIES, st.sampled_from(["google", "gdelt", "algolia", "plain", "github"]), st.lists(ITEMS, max_size=8))
+def test_a_service_is_never_asked_for_less_and_a_whole_query_never_for_more(query, syntax, items):
+    """These syntaxes are parts of alertd's own, so a rule can stand in for the service."""
+    try:
+        rule, translation = Rule(query, "en"), asked(query, syntax)
+    except (QueryError, UsageError):
+        reject()
+    for item in items:
+        found = any(Rule(one, "en").matches(item) for one in translation.queries)
+        assert found or not rule.matches(item)
+        assert not (translation.whole and found) or rule.matches(item) or rule.ruled_out_by(item)
