@@ -6,7 +6,6 @@ python benchmarks/teaching.py CORPUS.jsonl.gz [--examples 1000] [--items 2000] [
 import argparse
 import json
 import random
-import resource
 import tempfile
 import time
 from collections.abc import Callable
@@ -49,8 +48,9 @@ def main() -> None:
     parser.add_argument("--topics", type=int, default=15, help="that have learned from votes")
     parser.add_argument("--headlines", action="store_true", help="leave out the items' text")
     options = parser.parse_args()
-    items = read_items(options.corpus)[: STORED + options.items + POLL + options.examples]
+    items = read_items(options.corpus)
     items = [replace(item, text="") for item in items if item.title] if options.headlines else items
+    items = items[: STORED + options.items + POLL + options.examples]
     queries = random.Random(0).sample(Vocabulary(items[:STORED]).middling, 10 * options.topics)
     stream, figures = iter(items), {}
     with tempfile.TemporaryDirectory() as folder, Alertd.open(write_config(Path(folder), queries)) as app:
@@ -63,7 +63,7 @@ def main() -> None:
         figures["next_poll_s"] = seconds(lambda: app.ingest(islice(stream, POLL), "wire"))
         file = as_bibtex(examples)
         figures["teach_bibtex_s"] = seconds(lambda: teach_from(app, topic, [("", file)], True, on_site=False))
-    print(json.dumps(figures | {"peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10}))
+    print(json.dumps(figures))
 
 
 if __name__ == "__main__":

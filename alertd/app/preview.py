@@ -4,7 +4,7 @@ import time
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from alertd.app.alertd import Alertd
 from alertd.base.errors import QueryError
@@ -95,7 +95,7 @@ def rounded(rate: float) -> str:
 
 def _as_topic(user: User, draft: Draft, topic: Topic | None) -> Topic:
     base = topic or Topic(0, user, "", "", "", "learn", None, None, None, "auto", False)
-    mode = "exact" if draft.exact else "learn"
+    mode: Literal["learn", "exact"] = "exact" if draft.exact else "learn"
     return replace(base, query=draft.query, language=draft.language, always=draft.always or None, mode=mode)
 
 

@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from alertd.domain.item import Item
@@ -15,10 +16,12 @@ _BIBTEX_ENTRY = re.compile(r"^[ \t]*@[ \t]*[A-Za-z]+[ \t]*[{(][^,=\n]*\s*,\s*[\w
 _RIS_START = re.compile(r"^[ \t]*TY[ \t]+[-–—][ \t]*[A-Za-z]+[ \t]*$", re.MULTILINE)
 _RIS_TAG = re.compile(r"^[ \t]*([A-Z][A-Z0-9])[ \t]+[-–—](?:[ \t]+|$)", re.MULTILINE)
 _RIS_END = re.compile(r"^ER  - .*", re.MULTILINE)
+_TEX_WORD = re.compile(r"(?:\\(?:[cvuHkrdbijoOlL]|ss) |\S)+")  # The space after such a macro is within the word.
 _TEX_SIGNS = re.compile(r"[\\$~]|--|``|''")
 
-# Its own warnings would repeat those that are reported.
+# Their own warnings would repeat those that are reported.
 logging.getLogger("bibtexparser").setLevel(logging.ERROR)
+logging.getLogger("pylatexenc").setLevel(logging.ERROR)
 
 
 def bibliography_format(text: str) -> str | None:
@@ -64,13 +67,20 @@ def _bibtex_item(fields: Mapping[str, str]) -> Item:
 
 
 def _from_tex(text: str) -> str:
-    if _TEX_SIGNS.search(text):
-        from pylatexenc.latex2text import LatexNodes2Text
+    """Converts word by word, since the library is slow and most words hold no TeX."""
+    words = (_word_from_tex(word) if _TEX_SIGNS.search(word) else word for word in _TEX_WORD.findall(text))
+    return " ".join(" ".join(words).replace("{", "").replace("}", "").split())
 
-        # In a bibliography, a bare % or & is that sign, and no comment or column.
-        with suppress(Exception):  # The library trips over some macros, and raises no error of its own then.
-            text = LatexNodes2Text().latex_to_text(re.sub(r"(?<!\\)([%&])", r"\\\1", text))
-    return " ".join(text.replace("{", "").replace("}", "").split())
+
+@lru_cache(4096)
+def _word_from_tex(word: str) -> str:
+    from pylatexenc.latex2text import LatexNodes2Text
+
+    # In a bibliography, a bare % or & is that sign, and no comment or column.
+    escaped = re.sub(r"(?<!\\)([%&])", r"\\\1", word)
+    with suppress(Exception):  # The library trips over some macros, and raises no error of its own then.
+        return str(LatexNodes2Text().latex_to_text(escaped + "}" * (word.count("{") - word.count("}"))))
+    return word
 
 
 def _ris_entries(text: str, report: Report) -> Iterator[tuple[str, Item]]:
