@@ -25,6 +25,7 @@ from alertd.workspace.workspace import Workspace
 log = logging.getLogger(__name__)
 
 LINGER_SECONDS = 0.2  # A reading waits this long for others to share its transaction.
+MAX_GATHERED = 6 * BATCH_SIZE
 PROBE_SECONDS = 120  # A probe waits this long for its service's turn.
 
 
@@ -137,10 +138,15 @@ def _with_articles(poll: Poll, links: list[str], _: Callable[[bool], None]) -> P
 
 
 def _gather(sweep: Sweep[Poll]) -> list[Poll]:
-    """Takes about a transaction's worth of readings."""
+    """Waits for a transaction's worth of readings, and takes more if they are ready.
+
+    Given several transactions at once, the intake decides on one while it commits another.
+    """
     polls: list[Poll] = []
     size, end = 0, time.monotonic() + LINGER_SECONDS
-    while size < BATCH_SIZE and not sweep.finished and (poll := sweep.take(end - time.monotonic())):
+    while size < MAX_GATHERED and not sweep.finished:
+        if not (poll := sweep.take(end - time.monotonic() if size < BATCH_SIZE else 0)):
+            break
         polls.append(poll)
         size += max(1, len(poll.reading.entries))
     return polls

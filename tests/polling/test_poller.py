@@ -8,7 +8,7 @@ import pytest
 
 from alertd.base.errors import SourceError, StorageError
 from alertd.jobs import functions
-from alertd.polling import pacing
+from alertd.polling import pacing, poller
 from alertd.polling.pacing import Pace, service_of
 from alertd.store import items
 from alertd.store import sources as polls
@@ -143,6 +143,14 @@ def test_a_bug_in_fetching_or_storing_fails_only_its_own_source(server, follow, 
     assert reader.alerts == ["Gold one"]
     monkeypatch.undo()
     assert reader.poll("b").new == 1
+
+
+def test_small_polls_share_a_batch(server, follow, monkeypatch):
+    sizes, add = [], items.add
+    monkeypatch.setattr(items, "add", lambda db, stored: (sizes.append(len(stored)), add(db, stored)))
+    monkeypatch.setattr(poller, "LINGER_SECONDS", 60)
+    follow(**{f"s{n}": server.serve(f"/{n}", TWO) for n in range(10)}).poll_all()
+    assert sizes == [20]
 
 
 def test_two_pollers_at_once_store_each_item_once(server, follow):

@@ -72,6 +72,13 @@ def test_a_sentence_that_only_some_entries_share_stays_and_the_footer_after_it_g
     assert texts(rss(*(entry(f"Advisory {n}", f"<p>{text}</p>{footer}") for n, text in enumerate(own)))) == own
 
 
+def test_a_sections_feed_loses_its_footer_even_where_a_title_is_spelt_otherwise():
+    footer = f"<p>The post {{}} appeared first on {NAME}.</p>"
+    first = entry("The post is late", "<p>The post office shuts.</p>" + footer.format("The post is late"))
+    second = entry("It's open", "The post is back. " + footer.format("It’s open"))
+    assert texts(rss(first, second, title=f"Town Archives - {NAME}")) == ["The post office shuts.", "The post is back."]
+
+
 def test_a_footer_matches_no_topic(server, follow):
     reader = follow("copper", news=server.serve("/feed", feed(WORDPRESS)))
     reader.poll()

@@ -19,16 +19,44 @@ _MAX_SENTENCES = 20
 _EDGE = 2000  # Only this many characters at each end are looked at.
 _MAX_FILLER = 60  # "The post ... appeared first on ..." has at most this many characters besides the two titles.
 _TITLE, _LINK, _AUTHOR = "\x01", "\x02", "\x03"  # These stand for an entry's own parts, so that its footer compares.
+_STOPS = " .!。"
+_TITLE_PARTS = re.compile(r" [-–—|»·] |: ")
 _BREAK = re.compile(r"[\n。！？]|[.!?…\]] ")
 _BREAK_REVERSED = re.compile(r"[\n。！？]| [.!?…\]]")
 
 
 def without_boilerplate(items: Sequence[Item], feed_title: str) -> list[Item]:
-    name = feed_title.casefold() if len(feed_title) > 2 else "\0"
-    return _without_shared(_without_shared(list(items), name, footer=True), name, footer=False)
+    # A section's feed is often titled "Sport - The Gazette", while its footer names the site alone.
+    names = tuple(name for name in (feed_title.casefold(), *_TITLE_PARTS.split(feed_title.casefold())) if len(name) > 2)
+    items = _without_shared(_without_signatures(items, names), names, footer=True)
+    return _without_shared(items, names, footer=False)
 
 
-def _without_shared(items: list[Item], name: str, footer: bool) -> list[Item]:
+def _without_signatures(items: Sequence[Item], names: tuple[str, ...]) -> list[Item]:
+    """Drops a last sentence that has the entry's title before the feed's name, even if only one entry shows its form."""
+    ending = (item for item in items if item.text[-_EDGE:].rstrip(_STOPS).casefold().endswith(names))
+    sentences = (_Edge(item, footer=True).forms(0)[-1] for item in ending)
+    forms = Counter(one for one in sentences if _TITLE in one[1:] and len(one) <= _MAX_FILLER + len(names[0]))
+    if not forms:
+        return list(items)
+    # Other entries may spell their titles a little otherwise there.
+    start, _, end = forms.most_common(1)[0][0].partition(_TITLE)
+
+    def own(item: Item) -> Item:
+        exact = f"{start}{item.title}{end}"
+        at = len(item.text) - len(exact) if item.text.endswith(exact) else item.text.rfind(start, -_EDGE)
+        signature = item.text[at:]
+        found = at >= 0 and signature.endswith(end) and "\n" not in signature
+        return replace(item, text=_without_footer(item.text, len(signature))) if found else item
+
+    return list(map(own, items))
+
+
+def _without_footer(text: str, length: int) -> str:
+    return text[:-length].replace(f"{text[-length:]}\n", "").strip()  # A summary before the body may have it too.
+
+
+def _without_shared(items: list[Item], names: tuple[str, ...], footer: bool) -> list[Item]:
     edges = {at: _Edge(item, footer) for at, item in enumerate(items) if item.text}
     needed, sharing = max(2, SHARE * len(edges)), edges
     shared: list[str] = []
@@ -42,15 +70,13 @@ def _without_shared(items: list[Item], name: str, footer: bool) -> list[Item]:
         sharing = {at: edge for at, edge in sharing.items() if sentence in forms[at]}
         lengths |= dict.fromkeys(sharing, len(shared))
     text = " ".join(shared)
-    named = name in text.casefold()
+    named = any(name in text.casefold() for name in names)
     signed = _LINK in text or "©" in text or (_TITLE in text and named) or (named and footer and len(edges) > 2)
     plain = len(edges) >= MIN_ENTRIES and len(text.encode(errors="replace")) >= MIN_BYTES
     # Entries that share all their text have no footer: the text is what they say.
     plain = plain and any(edge.forms(len(shared)) for edge in edges.values())
-    for at, edge in edges.items():
-        length = lengths.get(at, 0) if signed or plain else 0
-        if length := length or (footer and edge.is_signature(name)):
-            items[at] = replace(items[at], text=edge.without(length))
+    for at, length in lengths.items() if signed or plain else ():
+        items[at] = replace(items[at], text=edges[at].without(length))
     return items
 
 
@@ -91,17 +117,9 @@ class _Edge:
         masked = self._sentences[depth].strip()
         return list(dict.fromkeys((self._unmasked(masked), masked)))
 
-    def is_signature(self, name: str) -> bool:
-        """Tests for a last sentence that puts the entry's title before the feed's name, which needs no repetition."""
-        sentence = self._sentences[0].strip(" .!。").casefold()
-        return _TITLE in sentence[1:] and sentence.endswith(name) and len(sentence) - len(name) <= _MAX_FILLER
-
     def without(self, sentences: int) -> str:
         cut = sum(len(self._unmasked(sentence)) for sentence in self._sentences[:sentences])
-        if not self._footer:
-            return self._text[cut:].strip()
-        kept, footer = self._text[:-cut], self._text[-cut:]
-        return kept.replace(f"{footer}\n", "").strip()  # A summary before the body may have the footer too.
+        return _without_footer(self._text, cut) if self._footer else self._text[cut:].strip()
 
     def _unmasked(self, text: str) -> str:
         for mark, part in self._parts.items():
