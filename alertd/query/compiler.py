@@ -64,16 +64,18 @@ class Circuit:
             guess = sum(map(_guess, terms))
             signal = self._known[identity] = self._new_signal(0, guess)
             for term in terms:
+                fields = list(map(TEXT_FIELDS.index, term.fields))
                 for node in map(self._trie_node, _patterns(term, self.language)):
-                    for field in term.fields:
-                        self.endings.extend((node, TEXT_FIELDS.index(field), signal))
+                    for field in fields:
+                        self.endings.extend((node, field, signal))
         return signal
 
     def _trie_node(self, pattern: Pattern) -> int:
         keys, edges = self.keys, self.edges
-        node, *rest = [keys.setdefault(key, len(keys) + len(edges)) for key in pattern]
-        for key in rest:
-            node = edges.setdefault((node, key), len(keys) + len(edges))
+        node = keys.setdefault(pattern[0], len(keys) + len(edges))
+        for key in pattern[1:]:
+            edge = node, keys.setdefault(key, len(keys) + len(edges))
+            node = edges.setdefault(edge, len(keys) + len(edges))
         return node
 
     def _near(self, left: Side, right: Side, distance: int) -> int:
@@ -136,7 +138,7 @@ def _guess(term: Term | Listed) -> float:
 def _patterns(term: Term | Listed, language: str) -> Iterable[Pattern]:
     if isinstance(term, Term):
         return patterns(term, language)
-    return {pattern for _, pattern in term.watchlist.phrases(language, term.cased).named}
+    return term.watchlist.phrases(language, term.cased).patterns
 
 
 def _options(node: Node) -> list[Node]:

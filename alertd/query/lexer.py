@@ -24,7 +24,7 @@ _DASHES = "-‐‑–—−－"
 _LEXEME = re.compile(
     rf"""[{_BLANK}]*+(?:
         [{_QUOTES}](?P<phrase>[^{_QUOTES}]*+)[{_QUOTES}]
-      | ['‘‚‹›](?P<single>(?=\S)[^{_QUOTES}\n]{{1,200}}?(?<=\S))['’‘‹›](?![\w'’])
+      | ['‘‚‹›](?P<single>(?=[.\#@$]?\w)[^{_QUOTES}\n]{{1,200}}?(?<=\S))['’‘‹›](?![\w'’])
       | (?P<open>[(（]) | (?P<close>[)）]) | (?P<bar>[|｜]++) | (?P<quote>[{_QUOTES}])
       | (?P<minus>[{_DASHES}]++|!)(?=[^\s)）|])
       | [+]?(?P<list>(?ai:list)[:：](?!:)[ ]?(?:[{_QUOTES}][^{_QUOTES}]*+[{_QUOTES}]|[^{_STOP}]*+))

@@ -66,11 +66,13 @@ class Narrowing:
         """Holds for every item that matches the node."""
         match node:
             case Term():
-                return self._term(node)
+                return self._any_pattern(patterns(node, self.language), node.fields)
             case Filter():
                 return self._filter(node)
-            case Listed():
+            case Listed() if node.is_filter:
                 return self.at_most(node.spelled_out())
+            case Listed():
+                return self._any_pattern(node.watchlist.phrases(self.language, node.cased).patterns, node.fields)
             case Near():
                 terms = (_any(self.at_most(term) for term in side) for side in node.sides)
                 return _all([*terms, *(self._near(*link) for link in node.links())])
@@ -107,12 +109,12 @@ class Narrowing:
             return from_sources(self.source_ids.get(node.value, ()))
         return None if node.field == "url" else f"marks: {filter_mark(node.field, node.value.partition('/')[0])}"
 
-    def _term(self, term: Term) -> str | None:
+    def _any_pattern(self, sought: Iterable[Pattern], fields: Iterable[str]) -> str | None:
         by_marks: dict[str | None, list[str | None]] = {}
-        for pattern in patterns(term, self.language):
+        for pattern in sought:
             marks = _within(["marks"], _all(map(self._marks, pattern[:_LONGEST_PHRASE])))
             by_marks.setdefault(marks, []).append(_all(map(_any, self._runs(pattern))))
-        return _any(_all([_within(term.fields, _any(found)), marks]) for marks, found in by_marks.items())
+        return _any(_all([_within(fields, _any(found)), marks]) for marks, found in by_marks.items())
 
     def _marks(self, key: str) -> str | None:
         """Gives the marks of which a word with this key has one."""

@@ -7,7 +7,7 @@ from math import prod
 
 from alertd.query.keys import Pattern, is_prefix
 from alertd.query.spellings import Slots, in_pieces, regroupings
-from alertd.query.tree import Term
+from alertd.query.tree import Slot, Term
 from alertd.text.compounds import sought_parts
 from alertd.text.dictionary import is_everyday_word, lemma
 from alertd.text.folding import fold, readings, unaccent
@@ -98,10 +98,16 @@ def _ways(term: Term, slots: Slots, place: int, turn: int, language: str) -> lis
     elif (version := _VERSION_START.fullmatch(form)) and _is_decimal_place(slots[place + 1 : place + 2]):
         keys = [f"={version[1]}", f"^{version[1]}"]
     else:
-        bare = without_glottal_stops(written)
-        ways = [(key,) for key in _word_keys(bare, reading_of(bare, term, is_alone, language), language)]
-        return list(dict.fromkeys([*ways, *in_pieces(bare, language, is_alone)]))
+        written, form = without_glottal_stops(written), without_glottal_stops(form)
+        keys = _word_keys(written, form, reading_of(written, term, is_alone, language), language)
+        pieces = () if _was_joined(slot, term) else in_pieces(written, form, language, is_alone)
+        return [*zip(dict.fromkeys(keys)), *pieces]
     return [(key,) for key in keys]
+
+
+def _was_joined(slot: Slot, term: Term) -> bool:
+    """Tells whether plain words of the term were written as one, which need not be cut again."""
+    return not (slot in term.slots or slot.word.written.isupper() or any(one.word.trail for one in term.slots))
 
 
 def _is_decimal_place(following: Slots) -> bool:
@@ -115,8 +121,7 @@ def _dotted_name_keys(written: str, form: str, is_alone: bool) -> list[str]:
     return [f"={FREE_DOT}{form}", f"!.{form.upper()}", f"!.{form.capitalize()}", f"=dot{form}"]
 
 
-def _word_keys(written: str, reading: Reading, language: str) -> list[str]:
-    form = fold(written, language)
+def _word_keys(written: str, form: str, reading: Reading, language: str) -> list[str]:
     if reading is Reading.CAPITALS:
         return [f"!{written}"]
     if reading is Reading.FORM:

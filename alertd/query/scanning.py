@@ -31,11 +31,11 @@ class Phrases:
     """Files patterns under their first key, so that a text meets few of a long list's."""
 
     def __init__(self, named: Iterable[tuple[str, Pattern]], language: str) -> None:
-        self.named = list(named)
         self.by_first_key: dict[str, list[tuple[str, Pattern]]] = {}
-        for entry in self.named:
+        for entry in named:
             self.by_first_key.setdefault(entry[1][0], []).append(entry)
-        self.demand = Demand.of((key for _, pattern in self.named for key in pattern), language)
+        self.patterns = list({pattern: None for entries in self.by_first_key.values() for _, pattern in entries})
+        self.demand = Demand.of(chain.from_iterable(self.patterns), language)
 
     @classmethod
     def of(cls, terms: Iterable[Term], language: str) -> Self:

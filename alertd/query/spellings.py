@@ -7,7 +7,7 @@ from itertools import pairwise
 from alertd.query.keys import Pattern
 from alertd.query.tree import Slot, Term
 from alertd.text.dictionary import lemma
-from alertd.text.folding import fold, unaccent
+from alertd.text.folding import unaccent
 from alertd.text.words import APOSTROPHE, Word, is_unspaced
 
 Slots = tuple[Slot, ...]
@@ -16,9 +16,11 @@ _MOST_JOINED = 4  # words
 _MOST_DOTTED = 8  # letters
 _TWO_WORDS_IN_ONE = re.compile(r"([A-Z][a-z]+|[A-Z]{2,}?)([A-Z][a-z]+|(?<=[a-z])[A-Z]{2,})")  # ExxonMobil, JPMorgan
 _NAME_AND_NUMBER = re.compile(r"([^\W\d]\w{1,30}[^\W\d])(\d{1,4}[a-z]?)")
-_NAME_AND_DOMAIN = re.compile(r"(\w{3,30})(js|io|ai|net|com)")
+_DOTTED_ENDINGS = ("js", "io", "ai", "net", "com")  # Node.js
 # An apostrophe may stand between two vowels of a name, or after its first letter: Hawai'i, O'Brien.
-_ROOM_FOR_APOSTROPHE = re.compile(r"(?<=[aeiou])(?=[aeiou])|(?<=^[DLO])(?=...)|(?<=^O)(?=[aeiou])", re.IGNORECASE)
+_ROOM_FOR_APOSTROPHE = re.compile(r"(?<=[aeiou])(?=[aeiou])|(?<=^o)(?=...)|(?<=^[dl])(?=[aeiou]..)")
+# In a phrase, the ways of its words multiply, so pairs of vowels that are mostly one sound are left alone.
+_LIKELY_APOSTROPHE = re.compile(r"(?<=a)(?=[aeiou])|(?<=i)(?=[ai])|(?<=u)(?=u)|(?<=^o)(?=[^lnru]..)")
 
 
 def regroupings(term: Term) -> Iterator[Slots]:
@@ -71,21 +73,22 @@ def _is_initials(form: str) -> bool:
     return len(form) == 2 or (len(form) == 3 and form.isascii() and lemma(form, "en") is None)
 
 
-def in_pieces(written: str, language: str, is_alone: bool) -> Iterator[Pattern]:
+def in_pieces(written: str, form: str, language: str, is_alone: bool) -> Iterator[Pattern]:
     """Yields the patterns of one word as it is printed in several. `is_alone` says that it is a whole term."""
     if not written.isalnum() or written.isdigit():
         return
-    form, is_lower = fold(written, language), written.islower()
+    is_lower = written.islower()
     if form.isalpha() and (1 < len(form) <= _MOST_DOTTED if written.isupper() else is_alone and _is_initials(form)):
         yield f"=_{form[0]}", *(f"=.{letter}" for letter in form[1:])
-    if not is_lower and (two := _TWO_WORDS_IN_ONE.fullmatch(unaccent(written, language))):
+    if not written[1:].islower() and (two := _TWO_WORDS_IN_ONE.fullmatch(unaccent(written, language))):
         yield f"!{two[1]}", f"!{two[2]}"
-    if numbered := _NAME_AND_NUMBER.fullmatch(form):
+    if not form.isalpha() and (numbered := _NAME_AND_NUMBER.fullmatch(form)):
         yield f"={numbered[1]}", f"={numbered[2]}"
-    if named := _NAME_AND_DOMAIN.fullmatch(form):
-        yield f"={named[1]}", f"=.{named[2]}"
+    if form[3:].endswith(_DOTTED_ENDINGS):
+        ending = next(filter(form.endswith, _DOTTED_ENDINGS))
+        yield f"={form.removesuffix(ending)}", f"=.{ending}"
     if (is_alone or not is_lower) and len(form) <= 20:
-        for room in _ROOM_FOR_APOSTROPHE.finditer(form):
+        for room in (_ROOM_FOR_APOSTROPHE if is_alone else _LIKELY_APOSTROPHE).finditer(form):
             front, back = form[: room.start()], form[room.start() :]
             yield f"={front}{APOSTROPHE}", f"={back}"
             if len(back) <= 2:  # The tokeniser takes such a piece for a Turkish ending.
