@@ -16,7 +16,6 @@ from alertd.deciding.vectors import embed_with_jobs
 from alertd.jobs import broker, cluster
 from alertd.jobs.embedding import embed
 from alertd.polling import pacing
-from tests.deciding.test_sentences import model  # noqa: F401
 from tests.polling.test_pages import ARTICLE, HTML
 from tests.support.dovecot import dovecot, letter, mailbox  # noqa: F401
 from tests.support.feed_server import entry, rss

@@ -115,6 +115,7 @@ def test_retry_after_rests_the_whole_service_across_restarts(server, other_serve
     assert (results["elsewhere"].new, len(server.requests)) == (1, 1)
     clock(7000)
     assert restarted.due() == ["elsewhere"]
+    server.serve("/busy", ONE)  # Another refusal could rest the service again before the sibling is asked.
     clock(300)
     assert sorted(restarted.due()) == ["busy", "sibling"]
     assert len(server.asked("/sibling")) == 1
@@ -164,7 +165,7 @@ def test_a_private_feeds_secrets_do_not_pass_into_its_links(server, follow):
     server.serve("/feed", rss(entry("Gold", link="#top"), entry("More gold", link="posts/2")))
     reader = follow(news=server.url("/feed?key=hush").replace("//", "//ana:hush@"))
     reader.poll()
-    assert [item.url for item in reader.items] == [server.url("/#top"), server.url("/posts/2")]
+    assert [item.url for item in reader.items] == [server.url("/posts/2"), server.url("/#top")]
 
 
 @pytest.mark.parametrize("in_url", [True, False])

@@ -6,6 +6,7 @@ The pools belong to the process, as its sockets do. They hold no cookie and no s
 import io
 import logging
 import socket
+import threading
 import time
 from functools import lru_cache
 from http.client import HTTPResponse
@@ -22,6 +23,8 @@ MAX_POOLS = 32
 MAX_IDLE_CONNECTIONS = 4  # This many are kept in each pool.
 
 _tls = lru_cache(maxsize=16)(verifying_context)
+# Threads that miss a cache together would each load the authorities, and open pools that are never found again.
+_choosing = threading.Lock()
 
 # urllib3 logs whole addresses, which may hold a token.
 for _name in ("connection", "connectionpool"):
@@ -32,8 +35,9 @@ def pool_for(
     scheme: str, host: str, address: str, port: int, ca_file: str | None, proxy: Proxy | None
 ) -> HTTPConnectionPool:
     """Returns the connections to an address, whose certificate must be the host's."""
-    tls = {"ssl_context": _tls(ca_file), "server_hostname": host.rstrip(".")} if scheme == "https" else {}
-    return _manager(proxy, proxy and ca_file).connection_from_host(address, port, scheme, tls)
+    with _choosing:
+        tls = {"ssl_context": _tls(ca_file), "server_hostname": host.rstrip(".")} if scheme == "https" else {}
+        return _manager(proxy, proxy and ca_file).connection_from_host(address, port, scheme, tls)
 
 
 @lru_cache(maxsize=16)
