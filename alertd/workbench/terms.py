@@ -38,10 +38,8 @@ def with_placeholders(text: str) -> str:
 
 
 def _lemmatiser(language: str) -> Callable[[str], str]:
-    try:
-        from simplemma import Lemmatizer
-    except ImportError:
-        raise UsageError("forms=lemmas needs simplemma: install alertd with its `lemmas` extra") from None
+    from simplemma import Lemmatizer
+
     lemmatizer, code = Lemmatizer(), {"bs": "hbs", "hr": "hbs", "sr": "hbs", "no": "nb"}.get(language, language)
     try:
         lemmatizer.lemmatize("a", code)
