@@ -1,3 +1,4 @@
+import json
 import re
 import tomllib
 from pathlib import Path
@@ -33,7 +34,7 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_between_pages_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
@@ -51,3 +52,20 @@ def test_the_manuals_first_config_and_its_python_example_work(write_config, tmp_
     monkeypatch.chdir(tmp_path)
     exec(re.search(r"```python\n(.*?)```", text("commands.md"), re.DOTALL)[1], {})
     assert capsys.readouterr().out == "ana gold alert 1.0\n"
+
+
+def test_the_walk_through_ends_as_it_says(cli, tmp_path):
+    page, config = text("first-digest.md"), tmp_path / "config.toml"
+    blocks = dict(re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL))
+    cli("init")
+    cli("run", "--once")
+    for row in map(json.loads, cli("alerts", "you/gold", "--json").stdout.splitlines()):
+        assert row["title"] in page
+        cli("vote", "you/gold", row["item_id"], "no" if "Streaming" in row["title"] else "yes")
+    assert cli("watch", '"heat pump" subsidy').stdout.splitlines()[0] in page
+    (tmp_path / "wire.xml").write_text(blocks["xml"])
+    config.write_text(config.read_text() + blocks["toml"])
+    cli("run", "--once")
+    rows = map(json.loads, cli("alerts", "--json").stdout.splitlines())
+    alerted = {row["url"] for row in rows if row["verdict"] == "alert" and "wire" in row["url"]}
+    assert alerted == {"https://wire.example/1", "https://wire.example/3"}
