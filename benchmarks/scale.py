@@ -1,6 +1,6 @@
 """From `ingest` to committed decisions, the quick commands, and editing one topic, in a large organisation.
 
-python benchmarks/scale.py CORPUS.jsonl.gz [--topics 10000] [--learned 1000] [--stored 10000]
+python benchmarks/scale.py CORPUS.jsonl.gz [--topics 10000] [--learned 1000] [--stored 10000] [--vectors]
 """
 
 import argparse
@@ -22,6 +22,7 @@ from alertd.app.edit_config import editing
 
 TAUGHT_ON = 10_000
 MEASURED = 3000
+WORDS_ALONE = '[learning]\nembeddings = "none"'
 
 
 def seconds(work) -> float:
@@ -69,6 +70,7 @@ def main() -> None:
     parser.add_argument("--topics", type=int, default=10_000)
     parser.add_argument("--learned", type=int, default=1000)
     parser.add_argument("--stored", type=int, default=TAUGHT_ON, help="items in the database before measuring")
+    parser.add_argument("--vectors", action="store_true", help="use the default sentence vectors, not words alone")
     options = parser.parse_args()
     items = read_items(options.corpus)
     stream, result = endless(items), {}
@@ -80,7 +82,7 @@ def main() -> None:
         result["help_s"] = command_seconds(starter, "--help")
         result |= commands(starter, "starter", "you/gold")
 
-        config = write_config(Path(folder), make_queries(items, options.topics))
+        config = write_config(Path(folder), make_queries(items, options.topics), "" if options.vectors else WORDS_ALONE)
         with Alertd.open(config) as app:
             first = min(options.stored, TAUGHT_ON)
             made = teach(app, stream, first, options.learned)

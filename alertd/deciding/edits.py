@@ -29,12 +29,6 @@ class Edits(NamedTuple):
     widened: tuple[Rule, ...] = ()  # A hit that one of these earlier rules misses is still new to the reader.
     narrowed: tuple[Rule, ...] = ()  # The model may not bring back what one of these earlier rules matches.
 
-    def adds(self, hit: Item) -> bool:
-        return not all(rule.matches(hit) for rule in self.widened)
-
-    def drops(self, miss: Item) -> bool:
-        return any(rule.matches(miss) for rule in self.narrowed)
-
 
 def read_edits(db: Database, topic: Topic, opinions: Sequence[Opinion], matching: Matching) -> tuple[Edits, list[bool]]:
     """Returns the edits that still bind the model, and for each opinion whether an edit has overruled it."""

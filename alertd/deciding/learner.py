@@ -83,8 +83,9 @@ class Learner:
         usable = model == self._sentences.models.usable(topic.language)
         sentences = self._sentences.of_stored(model, {one.id: one.item for one in stored}) if usable else {}
         features = BatchFeatures(Batch(stored), topic.language, sentences)
+        topics = {topic.id: topic}
         hits = [(topic, row) for row, is_hit in enumerate(hit) if is_hit]
-        found = ModelGroup({topic.id: fitted}).assess({topic.id: topic}, features, hits, everything=True)
+        found = ModelGroup({topic.id: fitted}, topics).assess(topics, features, hits, everything=True)
         return [found[row, topic.id] for row in range(len(stored))]
 
     def learned_words(self, topic: Topic, count: int) -> tuple[list[str], list[str]]:

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
+from alertd.deciding.conditions import Condition, Conditions
 from alertd.deciding.groups import Assessments
 from alertd.deciding.rules import Hit
 from alertd.deciding.sentences import SentenceVectors
@@ -14,7 +15,7 @@ from alertd.deciding.trainer import Fitted, one_thread
 from alertd.domain.decision import Assessment, Verdict
 from alertd.learning.encoding import Encoding
 from alertd.learning.examples import Match
-from alertd.learning.features import Floats, vectorize
+from alertd.learning.features import Flags, Floats, vectorize
 from alertd.learning.reasons import Wording
 from alertd.learning.stack import ModelStack
 from alertd.text.batch import Batch
@@ -29,16 +30,16 @@ class BatchFeatures:
     """A batch's features in one language, each computed when first needed."""
 
     def __init__(self, batch: Batch, language: str, sentences: SentenceVectors) -> None:
-        self.batch, self._tokens, self._sentences = batch, batch.tokens(language), sentences
+        self.batch, self.tokens, self._sentences = batch, batch.tokens(language), sentences
         self._dense: dict[Encoding, Floats] = {}
 
     @cached_property
     def terms(self) -> csr_array:
-        return vectorize(self._tokens)
+        return vectorize(self.tokens)
 
     @cached_property
     def wording(self) -> Wording:
-        return Wording(self._tokens)
+        return Wording(self.tokens)
 
     def lacks_sentence(self, encoding: Encoding, row: int) -> bool:
         return bool(encoding.embeddings) and self.batch.stored[row].id not in self._sentences
@@ -55,12 +56,17 @@ class BatchFeatures:
 class ModelGroup:
     """The models of some topics, all with the same encoding."""
 
-    def __init__(self, members: Mapping[int, Fitted]) -> None:
+    def __init__(self, members: Mapping[int, Fitted], topics: Mapping[int, Topic]) -> None:
         self._topic_ids = list(members)
         self._fitted = list(members.values())
         self.encoding = self._fitted[0].encoding
         self._positions = {topic_id: position for position, topic_id in enumerate(members)}
         self._stack = ModelStack([fitted.stored.model for fitted in self._fitted])
+        language = self.encoding.language
+        self._to_discover = Conditions([_to_discover(topics[id], one) for id, one in members.items()], language)
+        self._earlier_queries = Conditions(
+            [[(rule, True) for rule in one.edits.widened] for one in self._fitted], language
+        )
 
     def __len__(self) -> int:
         return len(self._positions)
@@ -83,16 +89,18 @@ class ModelGroup:
         self, topics: Mapping[int, Topic], features: BatchFeatures, hits: Iterable[Hit], everything: bool
     ) -> Iterator[tuple[int, int, int, Assessment]]:
         stored, step = features.batch.stored, max(1, _CELLS_AT_ONCE // len(self._fitted))
-        matches = self._matches(features.batch, hits)
-        hit = matches != Match.MISS
+        hit, barred = self._hit(len(stored), hits), self._to_discover.broken(features.tokens)
+        matches = np.where(
+            hit, np.where(self._earlier_queries.broken(features.tokens), Match.ADDED, Match.HIT), Match.MISS
+        )
         dense = features.dense(self.encoding, len(self._stack.models[0].dense))
         for first in range(0, len(stored), step):
             part = slice(first, first + step)
             terms = features.terms if len(stored) <= step else features.terms[part]
             predictions = self._stack.predictions(terms, dense[part], matches[part])
             rows, positions = np.nonzero(predictions.ask | hit[part] | everything)
-            values = (array[rows, positions].tolist() for array in (*predictions, hit[part]))
-            for row, position, score, chance, alert, ask, is_hit in zip(
+            values = (array[rows, positions].tolist() for array in (*predictions, hit[part], barred[part]))
+            for row, position, score, chance, alert, ask, is_hit, is_barred in zip(
                 (rows + first).tolist(), positions.tolist(), *values, strict=True
             ):
                 if self._topic_ids[position] not in self._positions:
@@ -103,24 +111,21 @@ class ModelGroup:
                 verdict: Verdict | None = (
                     "alert" if alert or is_spared else "ask" if ask else "hold" if is_hit else None
                 )
-                if verdict and not is_hit and not self._may_discover(position, topic, features.batch, row):
+                if (
+                    verdict
+                    and not is_hit
+                    and (is_barred or stored[row].spam or not topic.follows(stored[row].source_id))
+                ):
                     verdict, chance = None, 0.0
                 if verdict or everything:
                     yield position, row, topic.id, Assessment(verdict, chance, is_hit, score, "model")
 
-    def _matches(self, batch: Batch, hits: Iterable[Hit]) -> Ints:
-        matches = np.zeros((len(batch.stored), len(self._fitted)), np.int8)
+    def _hit(self, items: int, hits: Iterable[Hit]) -> Flags:
+        hit = np.zeros((items, len(self._fitted)), bool)
         for topic, row in hits:
             if (position := self._positions.get(topic.id)) is not None:
-                is_added = self._fitted[position].edits.adds(batch.stored[row].item)
-                matches[row, position] = Match.ADDED if is_added else Match.HIT
-        return matches
-
-    def _may_discover(self, position: int, topic: Topic, batch: Batch, row: int) -> bool:
-        stored, rule = batch.stored[row], topic.rule
-        if stored.spam or not topic.follows(stored.source_id) or self._fitted[position].edits.drops(stored.item):
-            return False
-        return not rule.has_limits or rule.ruled_out_by(stored.item) is None
+                hit[row, position] = True
+        return hit
 
     def _reasons(
         self, features: BatchFeatures, found: list[tuple[int, int, int, Assessment]]
@@ -136,6 +141,12 @@ class ModelGroup:
         columns: Ints = np.array(unexplained).T
         words = features.wording.reasons(self._stack.models, *columns)
         return {(position, row): listed for (position, row, _), listed in zip(unexplained, words, strict=True)}
+
+
+def _to_discover(topic: Topic, fitted: Fitted) -> list[Condition]:
+    """Gives what binds a model's discoveries: the query's limits, and what an edit has dropped."""
+    dropped = [(rule, False) for rule in fitted.edits.narrowed]
+    return [topic.rule.as_limit(), *dropped] if topic.rule.has_limits else dropped
 
 
 class Scorer:
@@ -165,7 +176,7 @@ class Scorer:
         self, topics: Mapping[int, Topic], batch: Batch, hits: Iterable[Hit], sentences: SentenceVectors
     ) -> Assessments:
         if not self._in_order:
-            self._arrange()
+            self._arrange(topics)
         by_language: dict[str, BatchFeatures] = {}
         assessments: Assessments = {}
         hits = [hit for hit in hits if hit[0].id in self.members]
@@ -177,15 +188,15 @@ class Scorer:
                 assessments |= group.assess(topics, by_language[language], hits)
         return assessments
 
-    def _arrange(self) -> None:
+    def _arrange(self, topics: Mapping[int, Topic]) -> None:
         if len(self._changed) > _MOST_RECENT:
             self._settled.clear()  # first, so that the old and the new are not in memory together
-            self._settled += self._formed(self.members)
+            self._settled += self._formed(self.members, topics)
             self._changed.clear()
-        self._recent, self._in_order = self._formed(self._changed & self.members.keys()), True
+        self._recent, self._in_order = self._formed(self._changed & self.members.keys(), topics), True
 
-    def _formed(self, topic_ids: Iterable[int]) -> list[ModelGroup]:
+    def _formed(self, topic_ids: Iterable[int], topics: Mapping[int, Topic]) -> list[ModelGroup]:
         by_encoding: dict[Encoding, dict[int, Fitted]] = defaultdict(dict)
         for topic_id in topic_ids:
             by_encoding[self.members[topic_id].encoding][topic_id] = self.members[topic_id]
-        return list(map(ModelGroup, by_encoding.values()))
+        return [ModelGroup(members, topics) for members in by_encoding.values()]

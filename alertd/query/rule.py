@@ -58,6 +58,13 @@ class Rule:
     def __hash__(self) -> int:
         return hash(self.version)
 
+    def as_limit(self) -> tuple["Rule", bool]:
+        """Gives its limits as a rule for a `Matcher`, and whether an item must match that rule or must not."""
+        limits = And(0, 0, tuple(self._limits))
+        part, must_match = Rule("", self.language), not matches_empty_item(limits)
+        part.tree, part.version = limits if must_match else Not(0, 0, limits), f"\0{self.version}"
+        return part, must_match
+
     @cached_property
     def terms(self) -> list[Term]:
         """Gives the words and phrases that it seeks, with every name of its lists."""

@@ -8,6 +8,7 @@ import pytest
 from alertd import Item, Matcher, QueryError
 from alertd.base.errors import UsageError
 from alertd.query.gates import Gates
+from alertd.query.rule import Rule
 from alertd.text import tokens
 from tests.query.strategies import acceptable_queries, random_item
 
@@ -45,6 +46,16 @@ def test_adding_queries_equals_building_with_them():
     assert matcher.match(items) == expected
     pairs = zip(*matcher.pairs(tokens.tokenize(items, "en")), strict=True)
     assert list(pairs) == [(row, position) for row, positions in enumerate(expected) for position in positions]
+
+
+def test_a_rules_limits_rule_out_the_same_items_in_a_matcher():
+    rng = random.Random(6)
+    rules = [rule for query in acceptable_queries(rng, 300) if (rule := Rule(query.text, "en")).has_limits]
+    items, limits = [random_item(rng, number) for number in range(30)], [rule.as_limit() for rule in rules]
+    assert {must_match for _, must_match in limits} == {True, False}
+    for item, matched in zip(items, Matcher([part for part, _ in limits]).match(items), strict=True):
+        broken = [(position in matched) != must_match for position, (_, must_match) in enumerate(limits)]
+        assert broken == [rule.ruled_out_by(item) is not None for rule in rules]
 
 
 def test_a_bad_query_adds_nothing():
