@@ -1,4 +1,4 @@
-"""The one place that wires the steps together. The commands, the daemon and the web all call it."""
+"""Wires the steps together, for the commands, the daemon, the site and the Python API."""
 
 import logging
 from collections.abc import Iterable
@@ -122,7 +122,7 @@ class Alertd(Workspace):
         self._refitting.request()
 
     def item(self, user: User, item_id: int) -> StoredItem:
-        """An item that the user may not see is refused like one that does not exist."""
+        """Returns a stored item. One that the user may not see is refused like one that does not exist."""
         stored = items.by_ids(self.db, [int(item_id)]).get(int(item_id))
         if stored is None or not user.may_see(stored.source_id):
             raise UsageError(f"{user.name} has no item {item_id}; it may be older than `keep`")

@@ -8,7 +8,7 @@ from alertd.workspace.workspace import DATABASE_FILE, KEY_FILE, Workspace
 
 
 def back_up(workspace: Workspace, target: Path) -> tuple[Path, Path]:
-    """Into a folder that can serve as a data directory; or into a file such as monday.db, with the key beside it."""
+    """Writes both into a folder that can serve as a data directory. A name such as monday.db gets the key beside it."""
     if target.suffix in (".db", ".sqlite", ".sqlite3") and not target.is_dir():
         database, key = target, target.with_suffix(".key")
     else:

@@ -1,4 +1,4 @@
-"""What `check` tries beyond reading the config. Nothing is stored or sent."""
+"""Tries what the config names, for `check`. Nothing is stored or sent."""
 
 import os
 from collections.abc import Callable, Iterator

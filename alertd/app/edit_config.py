@@ -12,7 +12,10 @@ from alertd.workspace.workspace import Workspace
 
 @contextmanager
 def editing(workspace: Workspace) -> Iterator[Edit]:
-    """Nothing is written if the block raises, or if the result would be a wrong config (a ConfigError)."""
+    """Yields an edit, and writes it when the block ends.
+
+    Nothing is written if the block raises, or if the result would be a wrong config (a ConfigError).
+    """
     with workspace.lock("config"):
         # A change on disk goes first, so that a `was` in it is applied before this edit can replace it.
         workspace.reload()

@@ -1,4 +1,4 @@
-"""Why an item did or did not reach a reader."""
+"""Explains why an item did or did not reach a reader."""
 
 from dataclasses import dataclass
 from typing import Literal

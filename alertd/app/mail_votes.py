@@ -70,7 +70,7 @@ def _read(mail: "Mail", links: Links) -> _MailedVote | None:
 
 
 def _record(app: Alertd, mailed: _MailedVote) -> bool:
-    """The vote is dated when it was sent, and gives way to any that is later."""
+    """Casts a mailed vote. It is dated when it was sent, and gives way to any that is later."""
     db, (subscription_id, item_id, relevant) = app.db, mailed.vote
     if (subscription := app.roster.subscriptions.get(subscription_id)) is None:
         return False

@@ -40,7 +40,10 @@ def _advance_clock(workspace: Workspace, now: float) -> float:
 
 
 def _keep_holds(workspace: Workspace, now: float) -> bool:
-    """A config that was cut off may have lost a longer `keep`, so the default takes a day to replace one."""
+    """Tells whether `keep` may be applied yet.
+
+    A config that was cut off may have lost a longer `keep`, so the default takes a day to replace one.
+    """
     storage = workspace.roster.settings.storage
     keep = storage.keep.total_seconds()
     earlier, seen_at = json.loads(meta.get(workspace.db, "retention keep") or "[0, 0]")

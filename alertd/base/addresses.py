@@ -1,4 +1,4 @@
-"""Small facts about hosts and addresses."""
+"""Answers small questions about hosts and addresses."""
 
 from ipaddress import ip_address
 from urllib.parse import urlsplit
@@ -12,7 +12,7 @@ def is_loopback(host: str) -> bool:
 
 
 def redact(url: str) -> str:
-    """The scheme and host alone: a private feed may keep its token in the login, the path or the query."""
+    """Returns the scheme and host alone. A private feed may keep its token in the login, the path or the query."""
     try:
         parts = urlsplit(url)
     except ValueError:

@@ -1,4 +1,4 @@
-"""Errors that a user or an operator can fix. Anything else is a bug, and raises as it is."""
+"""Defines the errors that a user or an operator can fix. Anything else is a bug, and raises as it is."""
 
 
 class AlertdError(Exception):

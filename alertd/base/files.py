@@ -1,4 +1,4 @@
-"""Files on disk."""
+"""Writes files atomically, and finds those that ship with alertd."""
 
 import os
 import tempfile
@@ -8,7 +8,7 @@ from pathlib import Path
 
 
 def shipped(name: str) -> Path:
-    """A file or folder of the project's top level, which a wheel carries inside the package."""
+    """Finds a file or folder of the project's top level, which a wheel carries inside the package."""
     package = Path(__file__).parents[1]
     return (package / "shipped" if (package / "shipped").is_dir() else package.parent) / name
 

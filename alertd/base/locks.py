@@ -1,4 +1,4 @@
-"""Locks that hold across threads and processes, and end with their holder, however it dies."""
+"""Provides locks that hold across threads and processes, and end with their holder, however it dies."""
 
 import fcntl
 import os
@@ -18,7 +18,7 @@ def touch(path: Path, moment: float) -> None:
 
 
 class FileLock:
-    """An exclusive lock on a file. The thread that holds it may take it again."""
+    """Locks a file exclusively. The thread that holds it may take it again."""
 
     def __init__(self, path: Path) -> None:
         self._path = path

@@ -1,4 +1,4 @@
-"""Logs on standard error: a line a record, with the priority prefix that journald reads."""
+"""Writes logs to standard error: a line a record, with the priority prefix that journald reads."""
 
 import logging
 import os
@@ -10,7 +10,7 @@ _PRIORITIES = {"DEBUG": 7, "INFO": 6, "WARNING": 4, "ERROR": 3, "CRITICAL": 2}
 
 
 def clean(text: str, lines: bool = False) -> str:
-    """Text that cannot steer a terminal or, unless `lines` are allowed, forge a line."""
+    """Returns text that cannot steer a terminal or, unless `lines` are allowed, forge a line."""
     return _CONTROLS.sub(" ", text if lines else text.replace("\n", " "))
 
 

@@ -1,4 +1,4 @@
-"""Settings of the interpreter and the C allocator, whose defaults do not suit a busy process with many threads."""
+"""Tunes the interpreter and the C allocator, whose defaults do not suit a busy process with many threads."""
 
 import gc
 import os
@@ -11,7 +11,7 @@ _M_ARENA_MAX = -8
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """For work that makes so many short-lived objects that the collector would keep searching the whole heap."""
+    """Pauses the garbage collector, which would keep searching the whole heap while many small objects are made."""
     was_on = gc.isenabled()
     gc.disable()
     try:
@@ -28,12 +28,18 @@ def start_quickly() -> None:
 
 
 def switch_threads_often() -> None:
-    """A vote gives up the GIL at every query, and by default waits 5 ms for it each time behind a busy poll."""
+    """Shortens the interpreter's switch interval.
+
+    A vote gives up the GIL at every query, and by default waits 5 ms for it each time behind a busy poll.
+    """
     sys.setswitchinterval(0.0005)
 
 
 def share_one_heap() -> None:
-    """glibc gives threads heaps of their own, and each stays as large as the largest batch that it has seen."""
+    """Makes all threads share one heap.
+
+    Otherwise glibc gives them heaps of their own, and each stays as large as the largest batch that it has seen.
+    """
     _ask_glibc("mallopt", _M_ARENA_MAX, 1)
 
 

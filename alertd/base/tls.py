@@ -1,4 +1,4 @@
-"""TLS as every client here sets it up."""
+"""Sets TLS up in the same way for every client."""
 
 import ssl
 from pathlib import Path

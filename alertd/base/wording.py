@@ -1,4 +1,4 @@
-"""Counts and times as commands and pages say them."""
+"""Puts counts and times into words, for commands and pages."""
 
 import time
 
@@ -8,7 +8,7 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 
 
 def distance(when: float, ahead: bool = False) -> str:
-    """Such as "3 hours ago" or, looking ahead, "in 5 minutes"."""
+    """Says how far off a time is, as in "3 hours ago" or, looking ahead, "in 5 minutes"."""
     apart = when - time.time() if ahead else time.time() - when
     for seconds, unit in ((86400, "day"), (3600, "hour"), (60, "minute")):
         if apart >= 0.975 * seconds:  # not "60 minutes" or "24 hours"
@@ -18,7 +18,7 @@ def distance(when: float, ahead: bool = False) -> str:
 
 
 def shorten(text: str, length: int) -> str:
-    """On one line, cut at a word where there is one near the end."""
+    """Puts the text on one line and cuts it to length, at a word if there is one near the end."""
     text = " ".join(text.split())
     if len(text) <= length:
         return text

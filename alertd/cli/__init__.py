@@ -1,4 +1,4 @@
-"""The `alertd` command. Exit status: 0 done, 1 something failed and the rest went on, 2 wrong config or usage."""
+"""Defines the `alertd` command. It exits with 1 if something failed, and with 2 for a wrong config or usage."""
 
 import atexit
 import errno

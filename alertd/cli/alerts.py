@@ -1,4 +1,4 @@
-"""`alerts`."""
+"""Defines the command `alerts`."""
 
 import sys
 from typing import Any

@@ -1,4 +1,4 @@
-"""What the commands share."""
+"""Holds what the commands share."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -22,7 +22,7 @@ def config_path() -> Path:
 
 
 def open_app() -> "Alertd":
-    """Closed when the command ends."""
+    """Opens alertd until the command ends."""
     from alertd.app.alertd import Alertd
 
     return click.get_current_context().with_resource(Alertd.open(config_path()))

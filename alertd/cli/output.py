@@ -1,4 +1,4 @@
-"""Printing. Text from feeds never reaches a terminal with its control characters."""
+"""Prints tables, JSON and progress. Text from feeds never reaches a terminal with its control characters."""
 
 import json
 import sys
@@ -16,7 +16,7 @@ def print_json(rows: Iterable[Mapping[str, Any]]) -> None:
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Plain columns, which suit `grep` too. The last is left ragged, so put long text there."""
+    """Prints plain columns, which suit `grep` too. The last is left ragged, so put long text there."""
     cells = [[clean("" if cell is None else str(cell)) for cell in row] for row in (headings, *rows)]
     widths = [*(max(map(len, column)) for column in list(zip(*cells, strict=True))[:-1]), 0]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]

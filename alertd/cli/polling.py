@@ -1,4 +1,4 @@
-"""`poll` and `ingest`."""
+"""Defines the commands `poll` and `ingest`."""
 
 from collections.abc import Sequence
 from contextlib import closing

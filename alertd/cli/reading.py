@@ -1,4 +1,4 @@
-"""`preview`, `why` and `login`."""
+"""Defines the commands `preview`, `why` and `login`."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any

@@ -1,4 +1,4 @@
-"""`items` and `vote`."""
+"""Defines the commands `items` and `vote`."""
 
 import click
 

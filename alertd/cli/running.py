@@ -1,4 +1,4 @@
-"""`run`."""
+"""Defines the command `run`."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""`send`."""
+"""Defines the command `send`."""
 
 from collections import Counter
 from dataclasses import asdict

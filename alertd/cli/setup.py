@@ -1,4 +1,4 @@
-"""`init` and `check`."""
+"""Defines the commands `init` and `check`."""
 
 import sys
 from dataclasses import asdict

@@ -1,4 +1,4 @@
-"""`status`."""
+"""Defines the command `status`."""
 
 import time
 from datetime import UTC, datetime
@@ -112,7 +112,7 @@ def _learning(app: "Alertd") -> list[Row]:
 
 
 def _outcome(outcome: "VotedDecisions") -> Row:
-    """Not `asdict`, whose copying takes longer than the queries."""
+    """Returns the counts as a row. `asdict` would take longer to copy them than the queries take."""
     return {"items": outcome.items, "voted": outcome.voted, "relevant": outcome.relevant}
 
 

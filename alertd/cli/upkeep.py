@@ -1,4 +1,4 @@
-"""`backup` and `forget`."""
+"""Defines the commands `backup` and `forget`."""
 
 import sys
 from pathlib import Path

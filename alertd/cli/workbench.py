@@ -1,4 +1,4 @@
-"""`evaluate`, `tune` and `suggest`."""
+"""Defines the commands `evaluate`, `tune` and `suggest`."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict

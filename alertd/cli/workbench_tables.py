@@ -1,4 +1,4 @@
-"""The workbench's results on a terminal. Each is printed from what `--json` would print."""
+"""Prints the workbench's results on a terminal, each from what `--json` would print."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any

@@ -1,4 +1,4 @@
-"""`worker`."""
+"""Defines the command `worker`."""
 
 import click
 

@@ -1,8 +1,4 @@
-"""One TOML file as statements, so that an edit rewrites its own lines and no others.
-
-tomlkit writes the keys and values. Its own document would not do: it ties the comments above a table to the table
-before, where they are moved or deleted with it, and it reads a large config many times slower than tomllib.
-"""
+"""Holds one TOML file as statements, so that an edit rewrites its own lines and no others."""
 
 import re
 import tomllib
@@ -48,7 +44,7 @@ class _Statement:
 
 
 class Document:
-    """The text must be valid TOML, with plain newlines."""
+    """Edits the statements of one file. The text must be valid TOML, with plain newlines."""
 
     def __init__(self, text: str) -> None:
         self._statements = list(_read(text if text.endswith("\n") or not text else text + "\n"))
@@ -103,7 +99,7 @@ class Document:
                 statement.table = statement.key[: len(statement.table)]
 
     def _inline_holder(self, table: Key) -> _Statement | None:
-        """The pair whose `{ ... }` value is this table or holds it."""
+        """Finds the pair whose `{ ... }` value is this table or holds it."""
         return next((one for one in self._statements if one.equals and one.key == table[: len(one.key)]), None)
 
     def _insert_pair(self, key: Key, value: Any) -> None:
@@ -126,7 +122,7 @@ class Document:
         self._statements[position:position] = new
 
     def _end_of_section(self, near: Key) -> int:
-        """After the last section about `near` or its parents, and before the comments that lead into the next."""
+        """Finds where the last section about `near` or its parents ends, before the next one's comments."""
         statements = self._statements
         kin = (
             position
@@ -177,7 +173,7 @@ def _unquoted(name: str) -> str:
 
 @contextmanager
 def _opened(pair: _Statement, key: Key) -> Iterator[dict[str, Any]]:
-    """The table at `key`, inside the pair's inline value, which is written again afterwards."""
+    """Yields the table at `key` inside the pair's inline value, which is written again afterwards."""
     whole = table = tomllib.loads(f"value = {pair.value}")["value"]
     for name in key[len(pair.key) :]:
         table = table.setdefault(name, {})

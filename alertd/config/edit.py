@@ -22,7 +22,7 @@ class Edit:
         self._documents: dict[Path, Document] = {}
 
     def set(self, key: Key, value: Any) -> None:
-        """None removes the key."""
+        """Sets a key, or removes it if the value is None."""
         if value is None:
             self.remove(key)
         elif value != _at(files.holder(self.config.files, key).table, key):
@@ -45,7 +45,7 @@ class Edit:
                 self._document(path).keep_table(key[:-1])  # so that the user's next topic goes to this file too
 
     def rename(self, key: Key, name: str) -> None:
-        """Its history follows, through `was`. Make other changes to the entry first."""
+        """Renames an entry, whose history follows through `was`. Make other changes to the entry first."""
         parent = key[:-1]
         self._require_free((*parent, name))
         for file in self.config.files:
@@ -76,7 +76,7 @@ class Edit:
 
 
 def is_writable(path: Path) -> bool:
-    """The mode counts for root too: it says what the operator wants."""
+    """Tells whether a file may be edited. Its mode counts for root too, since it says what the operator wants."""
     path = path.resolve()
     return os.access(path, os.W_OK) and os.access(path.parent, os.W_OK) and bool(path.stat().st_mode & 0o222)
 
@@ -93,7 +93,7 @@ def write_drafts(config: Config, drafts: Mapping[Path, str]) -> None:
 
 
 def _saved_like(old: bytes, text: str) -> bytes:
-    """With the old file's line endings and byte order mark."""
+    """Encodes the text with the old file's line endings and byte order mark."""
     ending = re.search(rb"\r\n|\r|\n", old)
     mark = codecs.BOM_UTF8 if old.startswith(codecs.BOM_UTF8) else b""
     return mark + text.encode(errors="replace").replace(b"\n", ending[0] if ending else b"\n")

@@ -1,4 +1,4 @@
-"""The config as files: the main one, those that it includes, and which of them holds a key."""
+"""Reads the main config file and those that it includes, and tells which of them holds a key."""
 
 import glob
 import json
@@ -42,7 +42,10 @@ def dotted(key: Key) -> str:
 
 
 def read_files(path: Path, known: Mapping[Path, ConfigFile], drafts: Mapping[Path, str]) -> list[ConfigFile]:
-    """The main file first. Unchanged `known` files are not read again, and `drafts` stand in for what is on disk."""
+    """Reads the config's files, the main one first.
+
+    Unchanged `known` files are not read again, and `drafts` stand in for what is on disk.
+    """
 
     def read(path: Path) -> ConfigFile:
         if path in drafts:
@@ -88,7 +91,10 @@ def read_text(path: Path) -> str:
 
 
 def merge(files: list[ConfigFile]) -> dict[str, Any]:
-    """One table. A user's topics, lists and sources may be spread over files; anything else is defined once."""
+    """Joins the files into one table.
+
+    A user's topics, lists and sources may be spread over files; anything else is defined once.
+    """
     merged: dict[str, Any] = {}
 
     def add(into: dict[str, Any], table: dict[str, Any], key: Key, file: ConfigFile) -> None:
@@ -108,7 +114,7 @@ def merge(files: list[ConfigFile]) -> dict[str, Any]:
 
 
 def holder(files: list[ConfigFile], key: Key) -> ConfigFile:
-    """The first file that holds most of this key."""
+    """Finds the first file that holds most of this key."""
 
     def depth(file: ConfigFile) -> int:
         table: Any = file.table

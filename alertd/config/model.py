@@ -1,4 +1,4 @@
-"""The shape of the config, with its defaults."""
+"""Defines the shape of the config, with its defaults."""
 
 from datetime import timedelta
 from functools import cache
@@ -35,7 +35,7 @@ class ServerSettings(Table):
 
     @property
     def base_url(self) -> str:
-        """Where links in mail lead."""
+        """Gives the address that links in mail lead to."""
         host, port = values.split_listen(self.listen)
         host = {"0.0.0.0": "127.0.0.1", "*": "127.0.0.1", "::": "::1"}.get(host, host)
         return self.public_url or (f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
@@ -62,7 +62,7 @@ class SmtpSettings(Login):
 
     @property
     def transport(self) -> tuple[Security, int]:
-        """The security and the port, where each implies the other."""
+        """Gives the security and the port, where each implies the other."""
         security = self.security or ("tls" if self.port == 465 else "starttls")
         return security, self.port or {"tls": 465, "starttls": 587, "none": 25}[security]
 
@@ -382,7 +382,10 @@ class Settings(Table):
         return self.services.get(name) or _shipped_service(name)
 
     def may_search(self, user: str, name: str) -> bool:
-        """A service with credentials is open only to its `users`, or to the config's only user."""
+        """Tells whether a user may ask a service.
+
+        One with credentials is open only to its `users`, or to the config's only user.
+        """
         service = self.service(name)
         if service.users is None:
             return not service.has_credentials or len(self.users) == 1

@@ -1,4 +1,4 @@
-"""Secrets, read each time that they are needed so that rotated passwords and tokens take effect."""
+"""Reads secrets each time that they are needed, so that rotated passwords and tokens take effect."""
 
 import logging
 import os

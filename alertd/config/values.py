@@ -1,4 +1,4 @@
-"""The kinds of value that the config holds, each checked with a message that says what is expected."""
+"""Defines the kinds of value that the config holds, each checked with a message that says what is expected."""
 
 import re
 import shlex
@@ -48,7 +48,7 @@ def split_listen(value: str) -> tuple[str, int]:
 
 
 def split_url(value: str) -> SplitResult:
-    """The library's own errors would quote the login."""
+    """Splits an address. It raises an error of its own, since the library's would quote the login."""
     try:
         parts = urlsplit(value)
         parts.port  # noqa: B018 (raises when it is no number)

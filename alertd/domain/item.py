@@ -1,4 +1,4 @@
-"""The item: one article, post or mail, as plain text."""
+"""Defines the item: one article, post or mail, as plain text."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The time by which retention goes. It follows the wall clock, but does not take a jump for time that has passed."""
+"""Keeps the time by which retention goes. It follows the wall clock, but does not count a jump as time passed."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""When digests are due. No I/O: times are seconds since 1970, passed in."""
+"""Works out when digests are due. Times are seconds since 1970, and are always passed in."""
 
 import re
 import unicodedata

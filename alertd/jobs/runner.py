@@ -1,4 +1,4 @@
-"""Where a workspace's jobs run: on this machine, or on workers behind `[cluster] broker`."""
+"""Chooses where a workspace's jobs run: on this machine, or on workers behind `[cluster] broker`."""
 
 import threading
 from collections.abc import Callable

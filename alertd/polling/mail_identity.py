@@ -64,7 +64,10 @@ def _split_mails(stored: list[Item]) -> Iterator[list[Item]]:
 
 
 def _may_be_decoded_anew(stored: Item, letter: Item) -> bool:
-    """A letter that reads as before has kept its key, so that another key is another letter, however alike."""
+    """Tells whether two letters may differ only in how they were decoded.
+
+    A letter that reads as before has kept its key, so that another key is another letter, however alike.
+    """
     return (stored.title, stored.text) == (letter.title, letter.text) or not (stored.title + stored.text).isascii()
 
 

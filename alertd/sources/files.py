@@ -1,4 +1,4 @@
-"""Files that are handed to `ingest`. Their content says what they are, so they may come down a pipe."""
+"""Reads the files that are handed to `ingest`. Their content says what they are, so they may come down a pipe."""
 
 import gzip
 import io
@@ -25,7 +25,7 @@ _FEED_KEY = re.compile(r'"version"\s*:\s*"https?:\\?/\\?/jsonfeed\.org|\A\{\s*\n
 
 
 def recognise(stream: IO[bytes]) -> tuple[Kind, IO[bytes]]:
-    """The kind of file, and its bytes from the start, unpacked."""
+    """Returns the kind of file, and its unpacked bytes from the start."""
     head = stream.read(_HEAD_BYTES)
     if head.startswith(GZIP_MAGIC):
         unpacked = gzip.GzipFile(fileobj=io.BufferedReader(_Rewound(head, stream)))
@@ -65,7 +65,7 @@ def _is_json_feed(text: str) -> bool:
 
 
 def read_lines(stream: IO[bytes], report: Report) -> Iterator[Item]:
-    """A line that cannot be read is reported, and the rest goes on."""
+    """Yields the items of JSON Lines. A line that cannot be read is reported, and the rest goes on."""
     lines = decode_lines(io.BufferedReader(_Rewound(b"", stream)), MAX_LINE)
     for number, line in enumerate(lines, 1):
         if not line.endswith("\n") and (rest := next(lines, "")):
@@ -93,7 +93,7 @@ def read_array(stream: IO[bytes], report: Report) -> Iterator[Item]:
 
 
 class _Rewound(io.RawIOBase):
-    """A stream with what has been read of it put back."""
+    """Reads a stream again from its start, given what has been read of it."""
 
     def __init__(self, head: bytes, rest: IO[bytes] | gzip.GzipFile) -> None:
         self._head, self._rest = io.BytesIO(head), rest

@@ -1,4 +1,4 @@
-"""Items written as JSON objects, one a line."""
+"""Reads items that are written as JSON objects, one a line."""
 
 import json
 from datetime import UTC, datetime
@@ -48,7 +48,7 @@ def _tags(value: Any) -> tuple[str, ...]:
 
 
 def _date(value: Any) -> datetime | None:
-    """One that cannot be read costs the item nothing: it is new because it has not been seen."""
+    """Reads a date, or returns None. That costs the item nothing, as it is new because it has not been seen."""
     if isinstance(value, int | float) and 0 < value < 1000 * _LATEST_SECONDS:
         return datetime.fromtimestamp(value if value < _LATEST_SECONDS else value / 1000, UTC)
     return read_date(value) if isinstance(value, str) else None

@@ -1,4 +1,4 @@
-"""The private addresses of topics' Atom feeds."""
+"""Stores the private addresses of topics' Atom feeds."""
 
 import secrets
 
@@ -6,7 +6,7 @@ from alertd.store.database import Database
 
 
 def renew(db: Database, topic_id: int) -> None:
-    """Any earlier address stops working."""
+    """Gives a feed a new address. Any earlier one stops working."""
     with db.write():
         db.execute("INSERT OR REPLACE INTO atom_feeds VALUES (?, ?)", [topic_id, secrets.token_hex(20)])
 

@@ -1,4 +1,4 @@
-"""The SQLite file: a connection for each thread, and short write transactions."""
+"""Opens the SQLite file, with a connection for each thread and short write transactions."""
 
 import json
 import sqlite3
@@ -45,7 +45,7 @@ _OUTSIDE_FAULTS = {
 
 
 def as_list(values: Iterable[Any]) -> str:
-    """A parameter for `IN (SELECT value FROM json_each(?))`, which takes a list of any length."""
+    """Returns a parameter for `IN (SELECT value FROM json_each(?))`, which takes a list of any length."""
     return json.dumps(list(values))
 
 
@@ -76,7 +76,7 @@ class Database:
 
     @property
     def tables(self) -> "sqlite_utils.Database":
-        """For work on the schema. sqlite-utils loads NumPy, which a quick command has no time for."""
+        """Gives sqlite-utils, for work on the schema only. It loads NumPy, which a quick command has no time for."""
         import sqlite_utils
 
         return sqlite_utils.Database(self._connection, recursive_triggers=False, execute_plugins=False)
@@ -96,7 +96,10 @@ class Database:
         self._connection.executemany(sql, rows)
 
     def insert(self, head: str, rows: Iterable[Sequence[Any]]) -> None:
-        """`head` ends before VALUES. Unlike `execute_many`, it does not wait for the GIL again after every row."""
+        """Inserts many rows, given the statement up to VALUES.
+
+        Unlike `execute_many`, it does not wait for the GIL again after every row.
+        """
         remaining = iter(rows)
         while part := list(islice(remaining, _ROWS_AT_ONCE)):
             marks = f"({','.join('?' * len(part[0]))})"
@@ -114,7 +117,7 @@ class Database:
 
     @contextmanager
     def write(self) -> Iterator[None]:
-        """A transaction; inside another, it joins that one. Keep it short, and make no network call in it."""
+        """Runs a transaction, or joins the one that is open. Keep it short, and make no network call in it."""
         if getattr(self._local, "writing", False):
             yield
             return
@@ -140,7 +143,7 @@ class Database:
         touch(self._failure, 0)
 
     def copy_to(self, path: Path) -> None:
-        """A consistent snapshot, taken without holding up writers."""
+        """Writes a consistent snapshot, without holding up writers."""
         try:
             with closing(sqlite3.connect(path)) as copy:
                 self._connection.backup(copy)

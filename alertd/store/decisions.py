@@ -1,4 +1,4 @@
-"""Stored decisions: at most one for a topic and an item."""
+"""Stores decisions, of which a topic makes at most one on an item."""
 
 import sqlite3
 from collections.abc import Iterable, Sequence
@@ -36,6 +36,6 @@ def get(db: Database, topic_id: int, item_id: int) -> Assessment | None:
 
 
 def decided(db: Database, item_ids: Iterable[int]) -> set[tuple[int, int]]:
-    """The (topic id, item id) pairs that these items already have."""
+    """Returns the (topic id, item id) pairs of the decisions on these items."""
     sql = "SELECT topic_id, item_id FROM decisions WHERE item_id IN (SELECT value FROM json_each(?))"
     return {(topic_id, item_id) for topic_id, item_id in db.rows(sql, [as_list(item_ids)])}

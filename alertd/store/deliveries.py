@@ -1,4 +1,4 @@
-"""Where each digest was to go, and whether it got there. Triggers keep these rows in step with the outbox."""
+"""Stores where each digest was to go, and whether it got there. Triggers keep these rows in step with the outbox."""
 
 import json
 from collections import defaultdict

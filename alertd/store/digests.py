@@ -1,4 +1,4 @@
-"""Digests, and what each made of the decisions that waited for it."""
+"""Stores digests, and what each made of the decisions that waited for it."""
 
 import sqlite3
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""When each subscription's next digest is due."""
+"""Stores when each subscription's next digest is due."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence

@@ -43,7 +43,7 @@ def correct_seen_at(db: Database, after_id: int, impossible_before: float, seen_
 
 
 def users_named(db: Database, name: str) -> list[int]:
-    """Those who have left the config too."""
+    """Returns the ids of the users of this name, including those who have left the config."""
     return [row["id"] for row in db.rows("SELECT id FROM users WHERE name = ?", [name])]
 
 

@@ -1,4 +1,4 @@
-"""Where the items of imported votes are found or kept."""
+"""Finds or keeps the items of imported votes."""
 
 import time
 
@@ -11,7 +11,10 @@ _PREFIX = "imported/"
 
 
 def find_item(db: Database, item: Item, user_id: int) -> int | None:
-    """A link alone is not enough: some feeds put one link on every item, and mail has none."""
+    """Finds the stored copy of an item.
+
+    A link alone is not enough: some feeds put one link on every item, and mail has none.
+    """
     id: int | None = db.value(
         f"""SELECT id FROM items WHERE url = :url AND {items.VISIBLE}
         AND (title = :title OR text = :text) AND (guid = :guid OR (title = :title AND text = :text))
@@ -22,7 +25,7 @@ def find_item(db: Database, item: Item, user_id: int) -> int | None:
 
 
 def private_source(db: Database, user_id: int, user_name: str) -> tuple[int, str]:
-    """The id and name of a source that this user alone may see."""
+    """Returns the id and name of a source that this user alone may see."""
     with db.write():
         row = db.row(
             "SELECT id, name FROM sources JOIN source_readers ON id = source_id WHERE user_id = ? AND name LIKE ?",

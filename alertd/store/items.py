@@ -1,4 +1,4 @@
-"""Stored items."""
+"""Stores items."""
 
 import sqlite3
 import time
@@ -92,7 +92,7 @@ def by_ids(db: Database, ids: Iterable[int]) -> dict[int, StoredItem]:
 
 
 def by_url(db: Database, url: str, user_id: int) -> list[StoredItem]:
-    """Those that the user may see, newest first."""
+    """Returns the items at this address that the user may see, newest first."""
     sql = f"SELECT {COLUMNS} FROM items WHERE url = :url AND {VISIBLE} ORDER BY id DESC LIMIT 100"
     return [stored_item(row) for row in db.rows(sql, {"url": url, "user_id": user_id})]
 

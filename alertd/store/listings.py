@@ -1,4 +1,4 @@
-"""Items as pages list them, with a topic's decision and vote. Each list holds only what its user may see."""
+"""Lists items for pages, with a topic's decision and vote. Each list holds only what its user may see."""
 
 import sqlite3
 from collections import Counter

@@ -1,4 +1,4 @@
-"""Single values that must survive a restart."""
+"""Stores single values that must survive a restart."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ def put(db: Database, key: str, value: str | float | bytes) -> None:
 
 
 def count(db: Database, key: str) -> int:
-    """The next number of a counter that only rises."""
+    """Returns the next number of a counter that only rises."""
     with db.write():
         sql = "INSERT INTO meta VALUES (?, 1) ON CONFLICT DO UPDATE SET value = value + 1 RETURNING value"
         return int(db.value(sql, [key]))

@@ -1,4 +1,4 @@
-"""The database's formats, oldest first. A released migration is never edited: add another."""
+"""Lists the database's formats, oldest first. A released migration is never edited: add another."""
 
 from pathlib import Path
 

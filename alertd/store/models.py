@@ -1,4 +1,4 @@
-"""Stored models, and the lsas of components that they build on."""
+"""Stores models, and the LSA components that they build on."""
 
 import json
 from dataclasses import dataclass
@@ -92,7 +92,7 @@ def delete(db: Database, topic_id: int) -> None:
 
 
 def revision(db: Database, topic_id: int) -> int:
-    """Of the topic's votes: 0 if it never had one."""
+    """Returns the revision of a topic's votes, which is 0 if it never had one."""
     return int(db.value("SELECT revision FROM topics WHERE id = ?", [topic_id]) or 0)
 
 
@@ -112,7 +112,7 @@ def lsa(db: Database, lsa_id: int) -> Lsa | None:
 
 
 def add_lsa(db: Database, language: str, new: Lsa, provenance: Provenance) -> int:
-    """Also drops the language's older lsas that no model uses."""
+    """Stores a language's LSA, and drops its older ones that no model uses."""
     arrays = (new.columns, "<i4"), (new.idf, "<f4"), (new.centre, "<f4"), (new.basis, "<f2")
     values = [language, *_provenance_values(provenance), *(array.astype(kind).tobytes() for array, kind in arrays)]
     with db.write():

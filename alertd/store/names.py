@@ -58,7 +58,10 @@ def outdate_rosters(db: Database) -> None:
 
 
 def synchronise(db: Database, config: Config, now: float) -> Ids:
-    """Most calls change nothing, and those neither write nor wait for a writer."""
+    """Brings the stored names in step with the config.
+
+    Most calls change nothing, and those neither write nor wait for a writer.
+    """
     try:
         return _Pass(db, now, writing=False).run(config)
     except _MustWrite:
@@ -149,7 +152,7 @@ class _Pass:
         return ids
 
     def _claim_former(self, free: dict[str, list[Row]], entries: list[_Wanted]) -> dict[str, Row]:
-        """The rows that `was` takes over. It acts once, so a later namesake of the old name is safe from it."""
+        """Finds the rows that `was` takes over. It acts once, so a later namesake of the old name is safe from it."""
         staying = {entry.name: entry for entry in entries}
         claims = {}
         for entry in entries:
@@ -239,7 +242,10 @@ def _may_inherit(row: Row, entry: _Wanted) -> bool:
 
 
 def _is_same(row: Row, entry: _Wanted) -> bool:
-    """A user with another address is another person, and so is a source that would show its past to new readers."""
+    """Tells whether a row is this entry's.
+
+    A user with another address is another person, and so is a source that would show its past to new readers.
+    """
     return row.get("email") == entry.columns.get("email") and _may_inherit(row, entry)
 
 

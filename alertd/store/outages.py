@@ -1,4 +1,4 @@
-"""Sources that are down, and the users who have been told that all of theirs are."""
+"""Stores which sources are down, and which users have been told that all of theirs are."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""Messages that have not been handed over yet."""
+"""Stores the messages that have not been handed over yet."""
 
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
@@ -71,7 +71,10 @@ def every(db: Database) -> list[Queued]:
 
 
 def due(db: Database, now: float, longest_wait: float) -> list[Queued]:
-    """A try that is further off than any wait was set by a clock that has since been put back."""
+    """Returns the messages to try now.
+
+    A try that is further off than any wait was set by a clock that has since been put back.
+    """
     found = _select(db, "WHERE next_try <= ?", now) + _select(db, "WHERE next_try > ?", now + 2 * longest_wait)
     return sorted(found)
 

@@ -1,4 +1,4 @@
-"""The inactive follows that their users have been told of."""
+"""Stores the inactive follows that their users have been told of."""
 
 from collections.abc import Iterable
 

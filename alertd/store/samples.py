@@ -1,4 +1,4 @@
-"""The parts of the stream that models are fitted to."""
+"""Reads the parts of the stream that models are fitted to."""
 
 from collections.abc import Collection, Iterable
 
@@ -11,7 +11,7 @@ _LISTED = "IN (SELECT value FROM json_each(?))"
 def latest(
     db: Database, last_id: int, hidden: Collection[int], only: Collection[int] | None, limit: int
 ) -> list[tuple[int, int, int]]:
-    """The id, source id and backlog flag of the latest items that are not spam, newest first."""
+    """Returns the id, source id and backlog flag of the latest items that are not spam, newest first."""
     followed = "" if only is None else f"AND source_id {_LISTED}"
     rows = db.execute(
         f"""SELECT id, source_id, backlog FROM items INDEXED BY items_stream
@@ -42,7 +42,7 @@ def discoveries(db: Database, topic_id: int, limit: int) -> list[int]:
 
 
 def sources_of(db: Database, item_ids: Iterable[int]) -> dict[int, int]:
-    """For those that are still stored and are not spam."""
+    """Returns the source id of each item that is still stored and is not spam."""
     sql = f"SELECT id, source_id FROM items INDEXED BY items_stream WHERE id {_LISTED} AND NOT spam"
     return {row[0]: row[1] for row in db.rows(sql, [as_list(item_ids)])}
 

@@ -1,4 +1,4 @@
-"""The search index: an entry for each item."""
+"""Stores the search index, which has an entry for each item."""
 
 from collections.abc import Collection, Generator, Sequence
 from contextlib import closing
@@ -35,7 +35,7 @@ class Block(NamedTuple):
 
 
 def put(db: Database, stored: Sequence[StoredItem], entries: Sequence[Sequence[str]]) -> None:
-    """An edited item's entry is replaced."""
+    """Indexes the items. An edited item's entry is replaced."""
     db.execute(f"DELETE FROM search_places WHERE item_id {_LISTED.format('?')}", [as_list(s.id for s in stored)])
     places = ((s.id, s.source_id, s.seen_at, searchable_url(s.item.url)) for s in stored)
     db.insert("INSERT INTO search_places", places)
@@ -58,7 +58,7 @@ def newest_tokens(db: Database, count: int) -> list[str]:
 
 
 def candidates(db: Database, expression: str | None, scope: Scope) -> Generator[Block, None, None]:
-    """The items that the FTS5 expression finds, or all of them; newest first, in growing blocks."""
+    """Yields the items that the FTS5 expression finds, or all of them, newest first and in growing blocks."""
     parameters: dict[str, Any] = {"expression": expression, "before_id": scope.before_id, "first_id": 0}
     if scope.since is not None:
         first = db.value("SELECT min(id) FROM items INDEXED BY items_seen WHERE seen_at >= ?", [scope.since])
@@ -88,7 +88,10 @@ def _conditions(scope: Scope, parameters: dict[str, Any]) -> str:
 
 
 def _url_condition(node: Node, parameters: dict[str, Any], depth: int = 0) -> str | None:
-    """None if the node asks about more than the address, or is more than SQLite's parser is sure to take."""
+    """Turns a node into SQL.
+
+    Returns None if the node asks about more than the address, or is more than SQLite's parser is sure to take.
+    """
     if depth > _DEEPEST_CONDITION or len(parameters) > _MOST_PARAMETERS:
         return None
     if isinstance(node, Filter) and node.field == "url":
@@ -106,7 +109,7 @@ def _url_condition(node: Node, parameters: dict[str, Any], depth: int = 0) -> st
 
 
 def seen_at(db: Database, first_id: int, user_id: int) -> float | None:
-    """When the user's first item from this id on was stored."""
+    """Returns when the user's first item from this id on was stored."""
     sql = (
         f"SELECT seen_at FROM search_places AS items WHERE item_id >= :id AND {items.VISIBLE} ORDER BY item_id LIMIT 1"
     )
@@ -119,7 +122,10 @@ def waste(db: Database) -> int:
 
 
 def merge_some(db: Database, starting: bool) -> bool:
-    """A short step towards one segment with no trace of deleted entries. False when there was nothing to do."""
+    """Takes a short step towards one segment with no trace of deleted entries.
+
+    Returns False if there was nothing to do.
+    """
     with db.write():
         before = db.value("SELECT total_changes()")
         pages = -_PAGES_AT_ONCE if starting else _PAGES_AT_ONCE

@@ -1,4 +1,4 @@
-"""Stored sentence vectors: one for an item, from the model that was configured when it was last needed."""
+"""Stores one sentence vector for an item, from the model that was configured when it was last needed."""
 
 from collections.abc import Iterable, Mapping
 

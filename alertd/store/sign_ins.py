@@ -1,4 +1,4 @@
-"""Sign-in links and the sessions that they open."""
+"""Stores sign-in links and the sessions that they open."""
 
 from hashlib import sha256
 from typing import Literal, NamedTuple

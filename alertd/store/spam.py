@@ -1,4 +1,4 @@
-"""Each mailbox's spam filter, and the examples that it learns from."""
+"""Stores each mailbox's spam filter, and the examples that it learns from."""
 
 import json
 from collections.abc import Iterable
@@ -43,7 +43,7 @@ def put_model(db: Database, source_id: int, arrays: bytes, version: str) -> None
 
 
 def add_examples(db: Database, source_id: int, examples: Iterable[StoredExample]) -> None:
-    """A mail that was known in the other folder has been moved, and its label follows."""
+    """Stores the examples. A mail that was known in the other folder has been moved, and its label follows."""
     db.execute_many(
         """INSERT INTO spam_examples (source_id, key, label, uid, features) VALUES (?, ?, ?, ?, ?)
         ON CONFLICT DO UPDATE SET uid = excluded.uid, label =
@@ -94,7 +94,7 @@ def rescued_keys(db: Database, source_id: int) -> set[str]:
 
 
 def voted_back(db: Database, source_id: int, limit: int) -> list[int]:
-    """The latest items that were taken for spam and that someone has called relevant."""
+    """Returns the latest items that were taken for spam and that someone has called relevant."""
     sql = """SELECT id FROM items WHERE source_id = ? AND spam
         AND EXISTS (SELECT 1 FROM votes WHERE item_id = items.id AND relevant) ORDER BY id DESC LIMIT ?"""
     return [row[0] for row in db.rows(sql, [source_id, limit])]

@@ -1,4 +1,4 @@
-"""The random stamps that tell a row from another that is given its id after a restore."""
+"""Handles the random stamps that tell a row from another that is given its id after a restore."""
 
 import secrets
 from typing import Literal

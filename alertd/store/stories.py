@@ -1,4 +1,4 @@
-"""Which stories a user's digests have shown."""
+"""Reads which stories a user's digests have shown."""
 
 from collections.abc import Iterable
 from typing import NamedTuple

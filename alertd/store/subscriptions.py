@@ -1,4 +1,4 @@
-"""Each reader's place in a topic's decisions, and what waits for them."""
+"""Stores each reader's place in a topic's decisions, and reads what waits for them."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple

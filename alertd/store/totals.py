@@ -1,4 +1,4 @@
-"""Figures about the whole store, for monitoring."""
+"""Reads figures about the whole store, for monitoring."""
 
 from alertd.store.database import Database
 

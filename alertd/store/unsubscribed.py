@@ -1,4 +1,4 @@
-"""Who has unsubscribed. Their digests still reach the web and their channels, but are not mailed."""
+"""Stores who has unsubscribed. Their digests still reach the site and their channels, but are not mailed."""
 
 from alertd.store.database import Database
 

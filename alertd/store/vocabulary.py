@@ -1,4 +1,4 @@
-"""The words in the search index, and by which keys each language finds them."""
+"""Stores the words in the search index, and the keys by which each language finds them."""
 
 from collections.abc import Iterable
 
@@ -22,7 +22,7 @@ def languages(db: Database) -> list[str]:
 
 
 def without_keys(db: Database, language: str, limit: int) -> list[tuple[int, str, str]]:
-    """The next words whose keys in this language are not stored: id, written form and token."""
+    """Returns the id, written form and token of the next words whose keys in this language are not stored."""
     sql = """SELECT id, written, token FROM search_words
         WHERE id > coalesce((SELECT word_id FROM search_languages WHERE language = ?), 0) ORDER BY id LIMIT ?"""
     return [(id, written, token) for id, written, token in db.rows(sql, [language, limit])]

@@ -1,4 +1,4 @@
-"""Stored votes, which are never pruned. Each is kept under its voter's subscription."""
+"""Stores votes, which are never pruned. Each is kept under its voter's subscription."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -65,7 +65,7 @@ def mark_changed(db: Database, topic_id: int) -> None:
 
 
 def changed_since(db: Database, revision: int) -> dict[int, int]:
-    """The revision of each topic whose votes have changed since, whichever process cast them."""
+    """Returns the revision of each topic whose votes have changed since, whichever process cast them."""
     return {row[0]: row[1] for row in db.rows("SELECT id, revision FROM topics WHERE revision > ?", [revision])}
 
 

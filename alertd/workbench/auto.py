@@ -1,8 +1,4 @@
-"""`auto` on a file: linear SVMs, whose scores are adjusted by what held-out training items show.
-
-With one label an item, the adjustment is how much naive Bayes has to say: much on little data, little on much.
-With any-of labels, it is where to cut, what a second SVM has to say, and what it is worth to be an item's best label.
-"""
+"""Fits `auto` to a file: linear SVMs, whose scores are adjusted by what held-out training items show."""
 
 from collections.abc import Callable
 
@@ -36,7 +32,7 @@ def _holders(vectors: csr_array) -> Rows:
 
 
 def _focused_scorer(words: csr_array, holders: Rows, label: Truth, seed: int) -> Scorer:
-    """An SVM on words stretched by their evidence for this one label, so that a few telling ones can decide."""
+    """Fits an SVM on words stretched by their evidence for this one label, so that a few telling ones can decide."""
     held = _holders(words[np.flatnonzero(label)])
     evidence = np.log((held + 0.25) / (label.sum() + 0.5) / ((holders - held + 0.25) / ((~label).sum() + 0.5)))
     stretch = np.where(held > 0, np.abs(evidence), 0.3).astype(np.float32)
@@ -49,7 +45,7 @@ def _focused_scorer(words: csr_array, holders: Rows, label: Truth, seed: int) ->
 
 
 def _fit_opinions(vectors: csr_array, words: int, truth: Truth, any_of: bool, seed: int) -> Scorer:
-    """Its scorer gives a few opinions for each item and label, the first being the plain SVM's."""
+    """Fits a scorer that gives a few opinions for each item and label. The first is the plain SVM's."""
     svms = [_svm_scorer(vectors, label, seed) for label in truth.T]
     if any_of:
         plain = vectors[:, :words]
@@ -86,7 +82,7 @@ def _fit_cut(opinions: Scores, truth: Truth) -> Callable[[Scores], Scores]:
 
 
 def fit_auto(vectors: csr_array, words: int, truth: Truth, *, any_of: bool, seed: int) -> Scorer:
-    """The first `words` columns are of whole words and their pairs."""
+    """Fits the `auto` classifier. The first `words` columns are of whole words and their pairs."""
     opinions, rows = [], np.zeros(0, np.intp)
     for parts in k_folds(truth, np.arange(len(truth)), _FOLDS, seed):
         if len(rows) < _ENOUGH_HELD_OUT:

@@ -1,4 +1,4 @@
-"""Where a line chart's marks go. The report's template draws them as SVG."""
+"""Works out where a line chart's points go. The report's template draws them as SVG."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -40,5 +40,5 @@ class Chart:
         return round(BOTTOM - (value - ticks[0]) / (ticks[-1] - ticks[0]) * (BOTTOM - TOP), 1)
 
     def points(self, line: Curve) -> str:
-        """One point for each pixel that the line meets, so that a large test part makes no large page."""
+        """Returns one point for each pixel that the line meets, so that a large test part makes no large page."""
         return " ".join(dict.fromkeys(f"{self.x(x):.0f},{self.y(y):.0f}" for x, y in line))

@@ -1,4 +1,4 @@
-"""Edits to a rule: terms to require, to add and to exclude."""
+"""Edits a rule, with terms to require, to add and to exclude."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
@@ -26,7 +26,10 @@ def written(edits: Sequence[Edit], operators: Sequence[str] = tuple(_WRITTEN)) -
 
 
 def edited(query: str, edits: Sequence[Edit], lists: Lists | None = None) -> str:
-    """The query's own exclusions and filters stay at the top level, where they bind the added terms and the model."""
+    """Returns the query with the edits made.
+
+    Its own exclusions and filters stay at the top level, where they bind the added terms and the model.
+    """
     sought: list[str] = []
     limits: list[str] = []
     for clause in _clauses(query, parse(query, lists)):
@@ -41,13 +44,13 @@ def edited(query: str, edits: Sequence[Edit], lists: Lists | None = None) -> str
 
 
 def _closed(written: str) -> str:
-    """`allintitle:` runs to the end of a query, and would take in what is appended."""
+    """Brackets a clause such as `allintitle:`, which runs to the end of a query and would take in what is appended."""
     last = lex(written)[-1]
     return f"({written})" if last.start == last.end else written
 
 
 def _clauses(query: str, node: Node) -> list[Node]:
-    """The parts that must all hold. A field's bracket stays whole, or its parts would lose the field."""
+    """Returns the parts that must all hold. A field's bracket stays whole, or its parts would lose the field."""
     if not isinstance(node, And) or any(one.kind == "f" for one in lex(query[node.start : node.operands[0].start])):
         return [node]
     return [clause for operand in node.operands for clause in _clauses(query, operand)]

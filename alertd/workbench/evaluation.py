@@ -1,4 +1,4 @@
-"""Measure a set-up on test parts, and see on validation items what more data or fewer terms would do."""
+"""Measures a set-up on test parts, and shows on validation items what more data or fewer terms would do."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -35,7 +35,10 @@ class Result:
 
 
 def evaluate(subject: Subject, setup: Setup, division: Sequence[Parts], advance: Advance = lambda _: None) -> Result:
-    """The folds' predictions are pooled. Any-of data is scored on the labels found in both parts."""
+    """Measures a set-up, with the folds' predictions pooled.
+
+    Any-of data is scored on the labels found in both parts.
+    """
     if refusal := subject.refusal(setup):
         raise UsageError(refusal)
     corpus = subject.corpus
@@ -55,7 +58,7 @@ def evaluate(subject: Subject, setup: Setup, division: Sequence[Parts], advance:
 
 
 def describe(subject: Subject, division: Sequence[Parts], result: Result) -> str:
-    """What was measured, and how, in a few sentences."""
+    """Says in a few sentences what was measured, and how."""
     corpus, outcome = subject.corpus, result.outcome
     labels = f"{len(outcome.labels)} {corpus.kind} labels"
     if corpus.kind == "binary":
@@ -72,7 +75,7 @@ def describe(subject: Subject, division: Sequence[Parts], result: Result) -> str
 
 
 def learning_curve(subject: Subject, setup: Setup, division: Sequence[Parts], seed: int, advance: Advance) -> Curve:
-    """Accuracy by the number of training items."""
+    """Measures accuracy by the number of training items."""
     truth, curve = subject.corpus.truth, []
     for share in TRAINING_SHARES:
         smaller = [Parts(hold_out(truth, parts.train, share, seed).test, parts.test) for parts in division]
@@ -83,7 +86,7 @@ def learning_curve(subject: Subject, setup: Setup, division: Sequence[Parts], se
 
 
 def sweep(subject: Subject, setup: Setup, option: str, division: Sequence[Parts], advance: Advance) -> Curve:
-    """Accuracy by the value of one feature option."""
+    """Measures accuracy by the value of one feature option."""
     curve = []
     for value in SWEEPS[option]:
         curve += _point(value, subject, setup.with_features(subset="none", **{option: value}), division)
@@ -92,7 +95,10 @@ def sweep(subject: Subject, setup: Setup, option: str, division: Sequence[Parts]
 
 
 def _point(place: float, subject: Subject, setup: Setup, division: Sequence[Parts]) -> Curve:
-    """No point where the set-up takes no such option, or so little is left that nothing can be fitted."""
+    """Measures one point.
+
+    There is none if the set-up takes no such option, or so little is left that nothing can be fitted.
+    """
     try:
         return [(place, evaluate(subject, setup, division).outcome.accuracy)]
     except UsageError:

@@ -1,4 +1,4 @@
-"""Read a labelled file: JSON Lines or CSV, plain or gzipped."""
+"""Reads a labelled file: JSON Lines or CSV, plain or gzipped."""
 
 import gzip
 import re
@@ -45,7 +45,7 @@ class Row(NamedTuple):
 
 
 def read_corpus(path: Path, language: str | None = None, *, use_split: bool = True) -> Corpus:
-    """Where any row names its part, the rows that name none are left out."""
+    """Reads a labelled file. Where any row names its part, the rows that name none are left out."""
     try:
         text = _read_text(path)
         records = _json_records(text) if is_json(text) else _csv_records(text)
@@ -70,7 +70,7 @@ def _read_text(path: Path) -> str:
 
 
 def _headings(names: Sequence[str]) -> dict[str, str]:
-    """Which of the names stands for each field."""
+    """Finds which of the names stands for each field."""
     plain = {name.strip(" \t\xa0#*:\"'").lower(): name for name in reversed(names)}
     found = {field: [plain[name] for name in known if name in plain] for field, known in _FIELDS.items()}
     return {field: names[0] for field, names in found.items() if names}
@@ -139,7 +139,7 @@ def _corpus(rows: Sequence[Row], language: str | None) -> Corpus:
 
 
 def _stress(label: str, items: int) -> tuple[bool, int]:
-    """Of two labels the positive one says yes, or else is the rarer."""
+    """Ranks a label as the positive one of two, which is the one that says yes, or else the rarer."""
     return label.lower() in _YES, -int(items)
 
 

@@ -1,4 +1,4 @@
-"""How well predictions agree with the truth."""
+"""Measures how well predictions agree with the truth."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -53,7 +53,7 @@ class Outcome:
 
     @property
     def mistakes(self) -> Scores:
-        """For each item, whether its label is wrong; with any-of labels, how many are wrongly given or missed."""
+        """Counts each item's mistakes: a wrong label or, with any-of labels, those wrongly given or missed."""
         wrong = self.given != self.truth
         return np.asarray(wrong.sum(axis=1) if self.kind == "any-of" else wrong.any(axis=1), dtype=float)
 
@@ -67,7 +67,7 @@ class Outcome:
 
     @property
     def f1(self) -> float:
-        """Of the positive class, or else the micro average."""
+        """Gives the F1 of the positive class, or else the micro average."""
         return (self.confusions()[1] if self.kind == "binary" else self._pooled()).rates()["f1"]
 
     def confusions(self) -> list[Confusion]:
@@ -76,11 +76,11 @@ class Outcome:
         return [Confusion(*counts) for counts in np.column_stack([cell.sum(axis=0) for cell in cells]).tolist()]
 
     def confusion(self) -> list[list[int]]:
-        """True labels down and given labels across. For one label an item only."""
+        """Returns the matrix, with true labels down and given labels across. It is for items with one label only."""
         return list((self.truth.T.astype(int) @ self.given).tolist())
 
     def summary(self) -> dict[str, Any]:
-        """With two classes, the plain rates are those of the positive one."""
+        """Returns all the measures. With two classes, the plain rates are those of the positive one."""
         per_label = self._per_label()
         # A label that was neither true nor given for any item has no F1.
         met = [label for label in per_label.values() if label["tp"] + label["fp"] + label["fn"]]

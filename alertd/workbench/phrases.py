@@ -1,4 +1,4 @@
-"""The words and pairs of words that could stand in a query, and the items that hold each."""
+"""Finds the words and pairs of words that could stand in a query, and the items that hold each."""
 
 from collections import Counter
 
@@ -20,7 +20,10 @@ _FILLER = ENGLISH_STOP_WORDS | frozenset(_NEWS_WORDS.split())
 
 
 class Phrases:
-    """`held` has a column for each phrase anywhere in an item, and then one for each in a title."""
+    """Lists the candidate phrases.
+
+    `held` has a column for each phrase anywhere in an item, and then one for each in a title.
+    """
 
     def __init__(self, tokens: Tokens) -> None:
         stems, forms = Terms(tokens), Terms(tokens, "words")
@@ -40,7 +43,7 @@ class Phrases:
         self.held: csr_array = (hstack(counts, format="csr") > 0).astype(float)
 
     def written(self, column: int) -> str:
-        """As a query would have it, in its commonest spelling."""
+        """Writes a phrase as a query would have it, in its commonest spelling."""
         in_title, column = divmod(column, self._width)
         tokens, length = self._tokens, 1 if column < self._singles else 2
         places = self._places[self._columns == column][:_SPELLINGS_COUNTED].tolist()

@@ -1,7 +1,4 @@
-"""Which edits would bring a rule nearer to what a reader wants, judged on a sample of items.
-
-An item's `worth` is how likely it is to be relevant: its vote, or else what the topic's model thinks.
-"""
+"""Finds the edits that would bring a rule nearer to what a reader wants, judged on a sample of items."""
 
 from collections.abc import Sequence
 
@@ -33,7 +30,10 @@ _PRICE_IN_ITEMS = {"OR": 1.5, "AND": 1.5, "NOT": 5}
 
 
 class Sample:
-    """The first items are the voted ones. `weights` says how many of the stream's items each stands for."""
+    """Holds the items that edits are tried on, the voted ones first.
+
+    `weights` says how many of the stream's items each stands for.
+    """
 
     def __init__(self, query: str, lists: Lists, tokens: Tokens, relevant: Flags, others_weight: float) -> None:
         self.query, self.lists, self.tokens, self.relevant = query, lists, tokens, relevant
@@ -50,7 +50,7 @@ class Sample:
         return found
 
     def reach(self, edits: Sequence[Edit]) -> list[Flags]:
-        """The items that each edit's terms find. An added term stays within the rule's limits."""
+        """Returns the items that each edit's terms find. An added term stays within the rule's limits."""
         if new := [edit for edit in edits if edit not in self._reach]:
             queries = [self._alone(edit) if edit.operator == "OR" else edit.clause for edit in new]
             self._reach.update(zip(new, self._match(queries), strict=True))
@@ -60,7 +60,7 @@ class Sample:
         return f"({edited(self.query, [addition], self.lists)}) {addition.clause}"
 
     def shown(self, edits: Sequence[Edit]) -> Flags:
-        """What the edited rule matches, without compiling it."""
+        """Works out what the edited rule matches, without compiling it."""
         kept, added, dropped = self.hit, np.zeros_like(self.hit), np.zeros_like(self.hit)
         for edit, found in zip(edits, self.reach(edits), strict=True):
             if edit.operator == "AND":
@@ -76,14 +76,17 @@ class Sample:
         return float(2 * (shown * weights) @ worth / (weights @ (shown + worth) + 1e-9))
 
     def merit(self, edits: Sequence[Edit], worth: Scores, counted: Flags | bool = True) -> float:
-        """The edited rule's F1, less the price of its terms."""
+        """Returns the edited rule's F1, less the price of its terms."""
         one_item = 1 / ((self.weights * counted) @ (self.hit + worth) + 1e-9)
         prices = (len(edit.terms) * (_PRICE + _PRICE_IN_ITEMS[edit.operator] * one_item) for edit in edits)
         return self.f1(self.shown(edits), worth, counted) - float(sum(prices))
 
 
 def shortlist(sample: Sample, worth: Scores) -> list[Edit]:
-    """The edits that help most when made alone, best first. Every phrase is weighed at once, by sparse products."""
+    """Lists the edits that help most when made alone, best first.
+
+    Every phrase is weighed at once, by sparse products.
+    """
     phrases, hit, weights = Phrases(sample.tokens), sample.hit, sample.weights
     wanted, voted = (weights * worth).sum() + 1e-9, sample.rows < len(sample.relevant)
     sums = hit, hit * worth, ~hit * weights, ~hit * weights * worth, voted * worth, voted * hit * (1 - worth)
@@ -123,12 +126,15 @@ def _alternatives(sample: Sample, requirements: Sequence[Edit], worth: Scores) -
 
 
 def rule_merit(sample: Sample, edits: Sequence[Edit], worth: Scores, counted: Flags | bool = True) -> Merit:
-    """A wrapper around the edited rule itself."""
+    """Returns a merit that scores a subset of the edits by the edited rule itself."""
     return lambda subset: sample.merit([edits[n] for n in subset], worth, counted)
 
 
 def _term_merit(scorer: str, sample: Sample, edits: Sequence[Edit], worth: Scores, seed: int) -> Merit:
-    """One of `evaluate`'s scorers. Its terms are the changes that the edits make, and always the rule as it is."""
+    """Returns one of `evaluate`'s scorers.
+
+    Its terms are the changes that the edits make, and always the rule as it is.
+    """
     present = np.column_stack([*(sample.shown([edit]) != sample.hit for edit in edits), sample.hit])
     rows = np.flatnonzero(present.any(axis=1) | (sample.rows < len(sample.relevant)))
     merit = MERITS[scorer](present[rows], np.unique(worth[rows] > 0.5, return_inverse=True)[1], seed)
@@ -136,7 +142,7 @@ def _term_merit(scorer: str, sample: Sample, edits: Sequence[Edit], worth: Score
 
 
 def choose(sample: Sample, edits: Sequence[Edit], worth: Scores, scorer: str, method: str, seed: int) -> list[Edit]:
-    """The few edits that do best together."""
+    """Chooses the few edits that do best together."""
     merit = rule_merit(sample, edits, worth) if scorer == RULE else _term_merit(scorer, sample, edits, worth, seed)
 
     def of_few(subset: Subset) -> float:

@@ -1,4 +1,4 @@
-"""An evaluation as one HTML page that needs no other file."""
+"""Renders an evaluation as one HTML page that needs no other file."""
 
 from collections.abc import Sequence
 
@@ -21,7 +21,7 @@ _SWEEP_TITLES = {
 
 
 def _pairs(outcome: Outcome) -> tuple[Truth, Scores]:
-    """The positive label's column, or else every pair of item and label: the micro average."""
+    """Returns the positive label's column, or else every pair of item and label, for the micro average."""
     columns = slice(1, 2) if outcome.kind == "binary" else slice(None)
     return outcome.truth[:, columns].ravel(), outcome.scores[:, columns].ravel()
 
@@ -48,7 +48,7 @@ def threshold_charts(results: Sequence[Result]) -> list[Chart]:
 def validation_charts(
     subject: Subject, results: Sequence[Result], validation: Sequence[Parts], seed: int, advance: Advance
 ) -> list[Chart]:
-    """People choose by these curves, so a file's test part has no share in them."""
+    """Draws the curves that people choose by, so a file's test part has no share in them."""
     lines = [learning_curve(subject, result.setup, validation, seed, advance) for result in results]
     found = [Chart("Learning curve", "training items", "accuracy", lines, by_count=True)]
     for option, (title, axis) in _SWEEP_TITLES.items():

@@ -1,4 +1,4 @@
-"""What is evaluated or tuned: a labelled file, or a topic's votes."""
+"""Defines what can be evaluated or tuned: a labelled file, or a topic's votes."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
@@ -20,10 +20,10 @@ class Subject(Protocol):
     variations: Sequence[tuple[str, str | int]]  # the feature options that `tune` tries, in order
 
     def validation(self, division: Sequence[Parts]) -> Sequence[Parts]:
-        """The parts on which choices are made."""
+        """Returns the parts on which choices are made."""
 
     def refusal(self, setup: Setup) -> str | None:
-        """Why the set-up cannot be used here, if it cannot."""
+        """Says why the set-up cannot be used here, if it cannot."""
 
     def predict(self, setup: Setup, parts: Parts) -> Prediction:
         """Fit on the training part, and score the test part without seeing its labels."""

@@ -56,7 +56,7 @@ class Suggestion:
 
 
 def suggest(app: "Alertd", topic: Topic) -> list[Suggestion]:
-    """The best first. Raises UsageError when there are too few votes."""
+    """Returns suggestions, the best first. Raises UsageError when there are too few votes."""
     return Adviser(app, topic, seed=0).suggestions(RULE, "forward")
 
 
@@ -77,7 +77,7 @@ class Adviser:
         self._edits = shortlist(self._sample, self._worth)
 
     def suggestions(self, scorer: str, method: str) -> list[Suggestion]:
-        """The edits that do best together, and single ones."""
+        """Offers the edits that do best together, and single ones."""
         together = choose(self._sample, self._edits, self._worth, scorer, method, self._seed)
         offers = dict.fromkeys([tuple(together), *((edit,) for edit in (*together, *self._edits[:_SINGLE_EDITS]))])
         gains = {offer: self._held_out_gain(offer) for offer in offers}
@@ -85,7 +85,10 @@ class Adviser:
         return [self._suggestion(offer, gains[offer]) for offer in best[:_MOST_SUGGESTIONS]]
 
     def _held_out_gain(self, offer: Sequence[Edit]) -> float:
-        """A fold's items are judged by only those of the edits that pay their price without it."""
+        """Cross-validates the gain.
+
+        A fold's items are judged by only those of the edits that pay their price without it.
+        """
         sample = self._sample
         shown, worth = sample.hit.copy(), np.zeros(len(sample.rows))
         for parts, fold_worth in zip(self._folds, self._fold_worths, strict=True):
@@ -96,7 +99,7 @@ class Adviser:
 
     def _suggestion(self, offer: Sequence[Edit], gain: float) -> Suggestion:
         def latest(changed: Flags) -> list[StoredItem]:
-            """Not the best ones: the examples should show what the reader would really get."""
+            """Returns the latest and not the best, since the examples should show what the reader would really get."""
             stored = (self._stored[row] for row in np.flatnonzero(changed).tolist())
             return sorted(stored, key=lambda one: -one.id)[:_EXAMPLES]
 
@@ -106,7 +109,7 @@ class Adviser:
 
 
 def _stream(app: "Alertd", topic: Topic) -> tuple[list[StoredItem], float]:
-    """The latest items that the topic follows, and older hits; and how many items a latest one then stands for."""
+    """Returns the latest items that the topic follows and older hits, and how many items a latest one stands for."""
     user, last_id = topic.user, items.next_id(app.db) - 1
     ids = [
         row[0]
@@ -136,7 +139,7 @@ def _folds(sample: Sample, seed: int) -> list[Parts]:
 
 
 def _worths(sample: Sample, examples: Examples, folds: Sequence[Parts]) -> list[Scores]:
-    """Each item's worth by a model of all votes, and then by one without each fold's."""
+    """Estimates each item's worth by a model of all votes, and then by one without each fold's."""
     examples = replace(examples, dense=examples.dense[:, :0])  # words alone serve as well here
     left_out = [sample.rows[:0], *(parts.test[parts.test < examples.votes] for parts in folds)]
     stack = ModelStack([fit_model(examples.without_votes(rows)) for rows in left_out])

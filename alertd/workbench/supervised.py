@@ -1,4 +1,4 @@
-"""A classifier fitted to a labelled file: select terms, weigh them, fit, all on the training part."""
+"""Fits a classifier to a labelled file. Terms are selected and weighed on the training part alone."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Counts of terms in items, from the daemon's own tokens. Nothing here is learned from the items."""
+"""Counts the terms in items, from the daemon's own tokens. Nothing here is learned from the items."""
 
 import re
 from collections import Counter
@@ -33,7 +33,7 @@ _LEAD = 30  # words of the text that, with the title, tend to say what an item i
 
 
 def with_placeholders(text: str) -> str:
-    """Each web address, mail address, sum of money and number becomes the one word for its kind."""
+    """Replaces each web address, mail address, sum of money and number with the one word for its kind."""
     return _PLACEHOLDERS.sub(lambda match: f" {match.lastgroup} ", text)
 
 
@@ -49,7 +49,7 @@ def _lemmatiser(language: str) -> Callable[[str], str]:
 
 
 class Terms:
-    """A matrix has a row for each item, and counts a title's words twice, as the daemon does."""
+    """Counts terms into matrices with a row for each item. A title's words count twice, as in the daemon."""
 
     def __init__(self, tokens: Tokens, forms: str = "stems", english_stop_words: bool = False) -> None:
         self.tokens = tokens
@@ -81,7 +81,7 @@ class Terms:
 
     @cached_property
     def extras(self) -> list[tuple[float, csr_array]]:
-        """The further kinds of term that `auto` uses, each with its weight beside the words."""
+        """Gives the further kinds of term that `auto` uses, each with its weight beside the words."""
         return [(0.6, self._leads()), (0.6, self._pairs()), (0.8, self._pieces()), (0.25, self._signs())]
 
     def count(self, fields: Rows, columns: Rows, width: int) -> csr_array:
@@ -94,7 +94,10 @@ class Terms:
         return self.count(self.fields[1:][adjacent], columns, len(distinct))
 
     def _pieces(self) -> csr_array:
-        """Every four letters in a row, which join what a stemmer leaves apart. Each distinct word is cut once."""
+        """Counts every four letters in a row, which join what a stemmer leaves apart.
+
+        Each distinct word is cut once.
+        """
         word_ids: NDArray[np.int32] = self.tokens.word_ids[self.places]
         used, columns = np.unique(word_ids, return_inverse=True)
         words = [self.tokens.lexicon.words[word] for word in used]

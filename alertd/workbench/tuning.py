@@ -1,4 +1,4 @@
-"""A grid search on validation items, and whether its winner beats `auto` by more than chance."""
+"""Searches a grid on validation items, and tests whether its winner beats `auto` by more than chance."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -40,7 +40,7 @@ class Tuning:
 
 
 def parameter_grid(setups: Sequence[Setup]) -> Iterator[Setup]:
-    """Every combination of the parameters that a set-up leaves open."""
+    """Yields every combination of the parameters that a set-up leaves open."""
     for setup in setups:
         axes = dict(PARAMETERS[setup.classifier]) | {name: (value,) for name, value in setup.parameters.items()}
         for values in product(*axes.values()):
@@ -50,7 +50,7 @@ def parameter_grid(setups: Sequence[Setup]) -> Iterator[Setup]:
 def tune(
     subject: Subject, grid: Sequence[Setup], division: Sequence[Parts], seed: int, advance: Advance = lambda _: None
 ) -> Tuning:
-    """After the grid, each of the subject's `variations` is tried on the best so far."""
+    """Tries the grid, and then each of the subject's `variations` on the best so far."""
     if (validated := sum(len(parts.test) for parts in division)) < FEWEST_VALIDATED:
         raise UsageError(f"too little to choose by: {validated} validation items, and it takes {FEWEST_VALIDATED}")
     auto = evaluate(subject, Setup(), division, advance)
@@ -68,7 +68,7 @@ def tune(
 
 
 def _tried(subject: Subject, grid: Sequence[Setup], division: Sequence[Parts], advance: Advance) -> list[Result]:
-    """A set-up that is refused, such as a kernel SVM on very many items, stops no other."""
+    """Evaluates each set-up. One that is refused, such as a kernel SVM on very many items, stops no other."""
     results, refusals = [], []
     for setup in grid:
         try:
@@ -85,7 +85,7 @@ def _faults(result: Result) -> tuple[float, float]:
 
 
 def chance_of_lead(leads: Scores, seed: int) -> float:
-    """A paired sign-flip test of the first row, against the best of all rows: the best of many always looks good.
+    """Runs a paired sign-flip test of the first row against the best of all rows, which always looks good.
 
     A row holds, for each item, how many mistakes fewer than `auto` one set-up made.
     """

@@ -1,4 +1,4 @@
-"""A topic's votes as labelled items. A set-up is measured as the daemon would run it: rule, ranker and calibration."""
+"""Treats a topic's votes as labelled items. A set-up is measured with the rule and calibration, as in the daemon."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -23,7 +23,7 @@ FEWEST_VOTES, FEWEST_EACH_WAY = 20, 5
 
 
 def examples_with(app: "Alertd", topic: Topic, votes: int, yes: int, no: int) -> tuple[Examples, list[Vote]]:
-    """What the topic learns from, if it has at least so many votes."""
+    """Returns what the topic learns from, if it has at least so many votes."""
     found = app.decider.examples(topic)
     cast = [vote.relevant for vote in found[1]] if found else []
     if not found or len(cast) < votes or cast.count(True) < yes or cast.count(False) < no:
@@ -50,7 +50,7 @@ class TopicVotes:
         self._always = np.array([topic.always_rule.matches(item) for item in items])
 
     def validation(self, division: Sequence[Parts]) -> Sequence[Parts]:
-        """Votes are too few to set any aside, so choices are cross-validated."""
+        """Returns the same folds, since votes are too few to set any aside."""
         return division
 
     def refusal(self, setup: Setup) -> str | None:
@@ -72,7 +72,7 @@ class TopicVotes:
         return Prediction(np.column_stack([-scores, scores]))
 
     def _learned(self, setup: Setup, parts: Parts) -> Scores:
-        """Above zero for an alert, and in the order of the probabilities."""
+        """Returns scores in the order of the probabilities, which are above zero for an alert."""
         every, rows = self._examples, parts.test
         training = every.without_votes(np.setdiff1d(np.arange(every.votes), parts.train))
         stack = ModelStack([fit_topic(replace(self._topic, classifier=str(setup)), training)])

@@ -1,4 +1,4 @@
-"""The config's sources, users and topics, with their database ids and defaults filled in."""
+"""Holds the config's sources, users and topics, with their database ids and defaults filled in."""
 
 from collections.abc import Set
 from dataclasses import dataclass, field, replace

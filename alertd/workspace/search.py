@@ -1,4 +1,4 @@
-"""Search over stored items. An index narrows and the matcher decides, so a query means what it means in a topic."""
+"""Searches stored items. An index narrows and the matcher decides, so a query means what it means in a topic."""
 
 from bisect import bisect_left
 from collections.abc import Collection, Iterator

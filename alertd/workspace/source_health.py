@@ -19,7 +19,7 @@ State = Literal["waiting", "ok", "quiet", "failing", "gone", "pushed"]
 
 @dataclass(frozen=True, slots=True)
 class Health:
-    """Times are seconds since 1970."""
+    """Says how one source is doing. Times are seconds since 1970."""
 
     source: Source
     state: State

@@ -1,4 +1,4 @@
-"""An open config with its data directory: what every step works in."""
+"""Opens a config with its data directory, which every step works in."""
 
 import logging
 import secrets
@@ -105,7 +105,7 @@ class Workspace:
         return [(error.path, stamp(error.path))] if isinstance(error, ListFileError) else []
 
     def current_roster(self) -> Roster:
-        """The roster, renewed first if some process has erased or merged ids that it holds."""
+        """Returns the roster, renewed first if some process has erased or merged ids that it holds."""
         if names.generation(self.db) != self._generation:
             self._refresh()
         return self.roster

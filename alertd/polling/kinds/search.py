@@ -144,7 +144,10 @@ def _request(source: Source, query: str, progress: _Progress) -> Request:
 
 
 def _found(page: Page, found_for: str, found_by: str) -> dict[Fingerprints, Item]:
-    """A result's snippet changes with the query, so its link stands in for the id that it lacks."""
+    """Returns a page's results, marked with what found them.
+
+    A result's snippet changes with the query, so its link stands in for the id that it lacks.
+    """
     return {
         marks._replace(guid=marks.guid or marks.link): replace(item, found_for=found_for, found_by=found_by)
         for marks, item in page.entries.items()

@@ -34,7 +34,10 @@ def split_papers(letter: Item) -> tuple[list[Item], str]:
 
 
 def _paper(letter: Item, head: str, abstract: str, url: str) -> Item:
-    """The fields' names are left out of the text, where "Comments" or "Authors" would match in every paper."""
+    """Makes an item of one paper.
+
+    The fields' names are left out of the text, where "Comments" or "Authors" would match in every paper.
+    """
     _, *named = _FIELD.split(head)
     fields = {name: _plain(value) for name, value in zip(named[::2], named[1::2], strict=True) if name != "Date"}
     title, authors = fields.pop("Title", ""), fields.get("Authors") or fields.get("Author") or letter.author

@@ -50,7 +50,10 @@ def _encloses_own(message: Message) -> bool:
 
 
 def _shows_own(content: str) -> bool:
-    """One signed link may have been pasted into a letter; a digest has several."""
+    """Tells whether the content quotes a digest.
+
+    One signed link may have been pasted into a letter; a digest has several.
+    """
     if "alertd" in content.lower() and _QUOTED_HEADER.search(content):
         return True
     return len(list(islice(_SIGNED_LINK.finditer(content), 2))) == 2

@@ -34,7 +34,7 @@ class _Copy:
         self._bytes_left, self._parts_left = MAX_TEXT_BYTES, MAX_PARTS
 
     def part(self, structure: Any, number: str) -> bytes:
-        """`number` is the part's place in the mail, such as "2.1"; the mail itself has none."""
+        """Fetches one part. `number` is the part's place in the mail, such as "2.1"; the mail itself has none."""
         self._parts_left -= 1
         if self._parts_left < 0:
             self.cut = True

@@ -57,7 +57,7 @@ def _opens_post(text: str, position: int) -> bool:
 
 
 def _post(text: str) -> Message:
-    """The list has decoded the post already, whatever its headers still say."""
+    """Parses one post. The list has decoded it already, whatever its headers still say."""
     head, _, body = text.partition("\n\n")
     plain_head = _CODING.sub("", f"{head}\n")
     return mime.parse(f"{plain_head}Content-Type: text/plain; charset=utf-8\n\n{body}".encode(errors="replace"))

@@ -57,7 +57,10 @@ def _posts(digest: Digest, letter: Item) -> list[Item]:
 
 
 def _papers(letter: Item) -> list[Item]:
-    """A paper that comes again, revised or in another subject's mailing, is the same paper."""
+    """Returns the papers in arXiv's mailing.
+
+    A paper that comes again, revised or in another subject's mailing, is the same paper.
+    """
     papers, rest = split_papers(letter)
     keyed = [replace(paper, guid=_key(paper_at(paper.url)) if paper_at(paper.url) else "") for paper in papers]
     # arXiv's own header names the subject, which would match in every mailing.
@@ -80,7 +83,7 @@ def _words(text: str) -> set[str]:
 
 
 def _story_key(story: Item, letter: Item) -> str:
-    """A linked story that comes again word for word, in another mail, is the same story."""
+    """Returns a story's key. A linked story that comes again word for word, in another mail, is the same story."""
     return _key(story.url or letter.guid, story.title, story.text)
 
 

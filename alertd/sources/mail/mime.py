@@ -53,12 +53,12 @@ class Part:
 
 class _Policy(Compat32):
     def header_fetch_parse(self, name: str, value: str) -> str:
-        """The parser's time grows with the square of a Content-Type's length."""
+        """Cuts a header short, since the parser's time grows with the square of a Content-Type's length."""
         return value[:MAX_LABELS]
 
 
 class _ShallowMessage(Message):
-    """The parser tests each line against the boundary of every part around it."""
+    """Limits how deeply parts nest, since the parser tests each line against every boundary around it."""
 
     depth = 0
 

@@ -16,7 +16,10 @@ MAX_REFUSALS = 10  # in a row; past that the fault is the server's
 
 
 class Progress:
-    """Iterate over it for a page of mail. Wherever that stops, `cursor` stands after the last mail given."""
+    """Yields a page of mail when it is iterated over.
+
+    Wherever that stops, `cursor` stands after the last mail given.
+    """
 
     def __init__(self, folder: Folder, cursor: Cursor) -> None:
         self._folder = folder
