@@ -131,7 +131,9 @@ class Decider:
         """Finds what a topic was taught with. Followers have not seen it, so there only the owner's digest skips it."""
         if not self._learner:
             return []
-        candidates = ((id, row, batch.stored[row].item) for row, id in assessments if not roster.topics[id].is_shared)
+        taught = examples.versions(self._workspace.db, {id for _, id in assessments})
+        own = {id for id in taught if not roster.topics[id].is_shared}
+        candidates = [(id, row, batch.stored[row].item) for row, id in assessments if id in own] if own else []
         return [(row, topic_id) for topic_id, row in self._known_examples.among(candidates)]
 
     def _sentence_vectors(self, roster: Roster, batch: Batch) -> tuple[str, SentenceVectors]:

@@ -33,18 +33,19 @@ class Wording:
 
     def reasons(self, models: Sequence[Model], positions: Ints, rows: Ints, signs: Ints) -> list[tuple[str, ...]]:
         """Returns for each model and item the words that weigh most in the sign's direction. `positions` ascend."""
-        pairs, entries = ranges(self._bounds[rows], self._bounds[rows + 1] - self._bounds[rows])
+        counts = self._bounds[rows + 1] - self._bounds[rows]
+        pairs, entries = ranges(self._bounds[rows], counts)
         columns, weights = self._columns[entries], np.zeros(len(entries), np.float32)
-        bounds = positions[pairs].searchsorted(np.arange(len(models) + 1))
-        for position in np.flatnonzero(np.diff(bounds)).tolist():
-            part = slice(bounds[position], bounds[position + 1])
-            weights[part] = _weights(models[position], columns[part])
-        weights *= self._emphasis[entries] * signs[pairs]
-        helpful = np.flatnonzero(weights > 0)
+        starts = np.append(0, counts.cumsum())
+        involved, firsts = np.unique(positions, return_index=True)
+        for position, (start, end) in zip(involved.tolist(), pairwise([*starts[firsts].tolist(), None]), strict=True):
+            weights[start:end] = _weights(models[position], columns[start:end])
+        weights *= self._emphasis[entries] * signs.repeat(counts)
+        best = np.maximum.reduceat(np.append(weights, 0), starts[:-1]).clip(0)
+        helpful = np.flatnonzero(weights > (best / 5).repeat(counts))
         order = helpful[np.argsort(pairs[helpful] + 1 / (2 + weights[helpful].astype(float)))]
-        pairs, entries, weights = pairs[order], entries[order], weights[order]
-        best = pairs.searchsorted(pairs)
-        kept = (np.arange(len(pairs)) - best < MOST_WORDS) & (weights > weights[best] / 5)
+        pairs, entries = pairs[order], entries[order]
+        kept = np.arange(len(pairs)) - pairs.searchsorted(pairs) < MOST_WORDS
         words = self._words(entries[kept])
         bounds = pairs[kept].searchsorted(np.arange(len(rows) + 1))
         return [tuple(words[start:end]) for start, end in pairwise(bounds.tolist())]

@@ -1,5 +1,6 @@
 """Stores each reader's place in a topic's decisions, and reads what waits for them."""
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
@@ -12,15 +13,24 @@ State = Literal["running", "paused", "refused", "removed"]
 # A follow that is back in the config this soon was probably cut off by a half-written file, and misses nothing.
 _GRACE_SECONDS = 86400
 
-_PAST_CURSOR = """FROM subscriptions s CROSS JOIN decisions d ON d.topic_id = s.topic_id AND d.item_id > s.cursor
-WHERE s.id IN (SELECT value FROM json_each(:ids)) AND s.state = 'running'"""
-# The decisions that wait for the subscriptions in :ids.
-WAITING = f"""SELECT s.id AS subscription_id, d.* {_PAST_CURSOR}
-AND NOT EXISTS (SELECT 1 FROM digest_items e WHERE e.subscription_id = s.id AND e.item_id = d.item_id)
-UNION ALL SELECT s.id, d.* FROM digest_items e INDEXED BY digest_items_digest
-CROSS JOIN subscriptions s ON s.id = e.subscription_id
-CROSS JOIN decisions d ON d.topic_id = s.topic_id AND d.item_id = e.item_id
-WHERE e.digest_id IS NULL AND e.subscription_id IN (SELECT value FROM json_each(:ids))"""
+_LISTED = "IN (SELECT value FROM json_each(:ids))"
+
+
+def _past_cursor(chosen: str) -> str:
+    return f"""FROM subscriptions s CROSS JOIN decisions d ON d.topic_id = s.topic_id AND d.item_id > s.cursor
+    WHERE s.id {chosen} AND s.state = 'running'"""
+
+
+def _waiting(chosen: str) -> str:
+    return f"""SELECT s.id AS subscription_id, d.* {_past_cursor(chosen)}
+    AND NOT EXISTS (SELECT 1 FROM digest_items e WHERE e.subscription_id = s.id AND e.item_id = d.item_id)
+    UNION ALL SELECT s.id, d.* FROM digest_items e INDEXED BY digest_items_digest
+    CROSS JOIN subscriptions s ON s.id = e.subscription_id
+    CROSS JOIN decisions d ON d.topic_id = s.topic_id AND d.item_id = e.item_id
+    WHERE e.digest_id IS NULL AND e.subscription_id {chosen}"""
+
+
+WAITING = _waiting(_LISTED)  # The decisions that wait for the subscriptions in :ids.
 
 
 class Standing(NamedTuple):
@@ -64,9 +74,8 @@ def _change(db: Database, id: int, old: Standing | None, new: Standing, now: flo
 def advance(db: Database, ids: Iterable[int]) -> None:
     """Moves these cursors to the newest item. Each decision that they pass unsettled gets a row, and waits on."""
     values = {"ids": as_list(ids), "newest": items.next_id(db) - 1}
-    db.execute(
-        f"INSERT OR IGNORE INTO digest_items (subscription_id, item_id) SELECT s.id, d.item_id {_PAST_CURSOR}", values
-    )
+    passed = f"SELECT s.id, d.item_id {_past_cursor(_LISTED)}"
+    db.execute(f"INSERT OR IGNORE INTO digest_items (subscription_id, item_id) {passed}", values)
     db.execute("UPDATE subscriptions SET cursor = :newest WHERE id IN (SELECT value FROM json_each(:ids))", values)
 
 
@@ -82,10 +91,12 @@ def queue_late(db: Database, rulings: Sequence[Ruling]) -> None:
 
 def waiting_alerts(db: Database, ids: Iterable[int]) -> dict[int, int]:
     """Counts the alerts that each one's next digest will bring. Those that its reader voted down are left out."""
-    sql = f"""SELECT subscription_id, count(*) FROM ({WAITING}) w WHERE verdict = 'alert' AND NOT EXISTS (
-        SELECT 1 FROM votes v WHERE v.topic_id = w.subscription_id AND v.item_id = w.item_id AND NOT relevant
-    ) AND {items.is_visible("w.item_id", "(SELECT user_id FROM topics WHERE id = w.subscription_id)")} GROUP BY 1"""
-    return {row[0]: row[1] for row in db.rows(sql, {"ids": as_list(ids)})}
+    count = f"""SELECT count(*) FROM ({_waiting("= one.id")}) w WHERE verdict = 'alert' AND NOT EXISTS (
+        SELECT 1 FROM votes v WHERE v.topic_id = one.id AND v.item_id = w.item_id AND NOT relevant
+    ) AND {items.is_visible("w.item_id", "one.user_id")}"""
+    # All counts come in one row, so that a thread which runs this needs the GIL only once.
+    sql = f"SELECT json_group_array(json_array(id, ({count}))) FROM topics one WHERE id {_LISTED}"
+    return {id: waiting for id, waiting in json.loads(db.value(sql, {"ids": as_list(ids)})) if waiting}
 
 
 def with_news(db: Database, ids: Iterable[int]) -> list[int]:
