@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 from alertd.base.logs import clean
 from alertd.base.wording import shorten
 from alertd.config.model import LOCAL_SENDER
+from alertd.config.secret import Secret
 from alertd.delivery.digest import rendering
 from alertd.delivery.digest.message import Content, build_mail, subject_line
 from alertd.delivery.digest.presenter import Presenter
@@ -107,18 +108,19 @@ class Drafter:
             if selection.has_news:
                 # A channel may be a team's, and the digest's page would show it the topics that it does not take.
                 whole = own.issuperset(id for id, _ in draft.selection.marks)
-                view = presenter.view(self._frame(url if whole else self.links.base_url), selection, own)
+                view = presenter.view(self._frame(url if whole else self.links.base_url, channel), selection, own)
                 draft.add(self._notification(name, digest.id, view), own)
                 notified.append(selection)
         draft.story_keys = waiting.story_keys([draft.selection, *notified])
         return draft
 
     def outage(self) -> list[Written]:
-        view = replace(self._frame(self.links.base_url), outage=True)
-        mails = [] if unsubscribed.has(self.db, self.user.id) else [self._mail(None, view)]
-        return mails + [
-            self._notification(id, None, view) for id in channels_of(self.roster, self.user, self.links.key)
-        ]
+        def view(channel: Secret | None) -> View:
+            return replace(self._frame(self.links.base_url, channel), outage=True)
+
+        mails = [] if unsubscribed.has(self.db, self.user.id) else [self._mail(None, view(None))]
+        channels = channels_of(self.roster, self.user, self.links.key)
+        return mails + [self._notification(id, None, view(channel)) for id, channel in channels.items()]
 
     def _add_mail(self, draft: Draft, ids: set[int], waiting: Waiting, presenter: Presenter, url: str) -> None:
         """Writes the mail, if there is news for it, with as many entries as fit."""
@@ -147,9 +149,10 @@ class Drafter:
         letter = Letter(self.user.id, digest_id, channel, _kind(view), secrets.token_hex(12), self.now, body)
         return Written(letter, content)
 
-    def _frame(self, url: str) -> View:
-        """Makes a view that has all but its topics."""
-        failing = self.silence.failing(self.user)
+    def _frame(self, url: str, channel: Secret | None = None) -> View:
+        """Makes a view that has all but its topics. A channel hears only of the sources of those that it takes."""
+        own = self.roster.subscriptions_of(self.user)
+        failing = self.silence.failing([one for one in own if channel is None or channel in one.channels])
         named = [
             FailingSource(
                 health.source.name,

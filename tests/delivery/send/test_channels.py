@@ -198,3 +198,13 @@ def test_a_channel_gets_a_story_once_though_the_mail_had_it_first(office, hook, 
         clock.now += 90000
         office.tick()
     assert len(office.smtp.mails) == len(hook.posts) == 1
+
+
+def test_a_topics_channel_hears_only_of_its_own_failing_sources(office, hook):
+    sources = '[sources.north]\nurl = "north.xml"\n[sources.south]\nurl = "south.xml"'
+    app = office.start(oil=f'sources = ["wire", "north"]\n{hook.channel("team")}', more=sources)
+    app.poller.poll([app.roster.source("north"), app.roster.source("south")])
+    office.arrive("Crude oil rises")
+    [mail] = office.tick()
+    [(_, post)] = hook.posts
+    assert "south, since" in mail.text and "Failing sources: north\n" in post["message"]
