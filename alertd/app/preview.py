@@ -49,25 +49,25 @@ class Preview:
     per_day: float | None  # It is None while the stored items span too little time to tell.
     added: Change | None = None  # These two are for an edit.
     dropped: Change | None = None
-    forecasts: dict[int, Assessment] = field(default_factory=dict)  # A saved topic would decide so, by item id.
+    forecasts: dict[int, Assessment] = field(default_factory=dict)  # The topic would decide so, by item id.
 
 
 def preview(app: Alertd, user: User, draft: Draft, topic: Topic | None = None, limit: int = SAMPLE) -> Preview:
     """Tries a draft of a new topic, or with `topic` an edit of that one. Raises QueryError."""
     new, limit = _as_topic(user, draft, topic), max(limit, SAMPLE)
     found = _merged([_search(app, new, rule.query, limit) for rule in _rules(new)], limit)
-    rate = per_day(found, time.time())
-    if topic is None:
-        return Preview(new, found, rate)
-    if _wording(topic) == _wording(new):
-        return Preview(new, found, rate, forecasts=_forecasts(app, topic, new, found.items))
+    if topic is None or _wording(topic) == _wording(new):
+        # Until it has learned, a topic alerts on all of its matches but spam.
+        forecasts = _forecasts(app, topic or new, new, [one for one in found.items if topic or one.spam])
+        return Preview(new, found, _alerts_a_day(found, forecasts), forecasts=forecasts)
     liked = [one.stored for one in reversed(votes.of_topic(app.db, topic.id, user.id, VOTES_CHECKED)) if one.relevant]
     added, dropped = _change(app, new, topic, liked, limit), _change(app, topic, new, liked, limit)
     dropped = replace(dropped, items=[*dropped.items, *_ruled_out(app, topic, new)])
     forecasts = _forecasts(app, topic, new, [*found.items, *added.items, *dropped.items])
     # The lists say what would be decided, in which the topic's votes have their say.
     alerts = {item_id for item_id, forecast in forecasts.items() if forecast.verdict == "alert"}
-    return Preview(new, found, rate, _without(added, forecasts.keys() - alerts), _without(dropped, alerts), forecasts)
+    added, dropped = _without(added, forecasts.keys() - alerts), _without(dropped, alerts)
+    return Preview(new, found, _alerts_a_day(found, forecasts), added, dropped, forecasts)
 
 
 def matching(topic: Topic, stored: Sequence[StoredItem]) -> set[int]:
@@ -86,6 +86,12 @@ def per_day(found: Found, now: float) -> float | None:
     if now - start < (_DAY if found.complete else 3600):
         return None
     return sum(moment >= start for moment in times) * _DAY / (now - start)
+
+
+def _alerts_a_day(found: Found, forecasts: dict[int, Assessment]) -> float | None:
+    """Estimates the matches a day, less the share of them that would be held back or asked about."""
+    rate, withheld = per_day(found, time.time()), {id for id, one in forecasts.items() if one.verdict != "alert"}
+    return rate and rate * sum(one.id not in withheld for one in found.items) / len(found.items)
 
 
 def rounded(rate: float) -> str:
@@ -166,7 +172,8 @@ def _ruled_out(app: Alertd, old: Topic, new: Topic) -> list[StoredItem]:
 
 def _forecasts(app: Alertd, old: Topic, new: Topic, stored: list[StoredItem]) -> dict[int, Assessment]:
     stored = _newest_first(stored)
-    return {one.id: each for one, each in zip(stored, app.decider.forecast(old, new, stored), strict=True)}
+    pairs = zip(stored, app.decider.forecast(old, new, stored), strict=True)
+    return {one.id: each.of_spam() if one.spam and each.verdict else each for one, each in pairs}
 
 
 def _without(change: Change, item_ids: Collection[int]) -> Change:

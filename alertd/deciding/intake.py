@@ -231,9 +231,7 @@ def _holding_spam(rulings: list[Ruling], stored: Iterable[StoredItem]) -> list[R
 
 
 def _held_as_spam(ruling: Ruling) -> Ruling:
-    if ruling.assessment.basis == "always":
-        return ruling
-    return ruling._replace(assessment=ruling.assessment._replace(verdict="hold", basis="spam", words=()))
+    return ruling._replace(assessment=ruling.assessment.of_spam())
 
 
 def _decisions(roster: Roster, by_id: dict[int, Item], rulings: list[Ruling]) -> Iterator[Decision]:

@@ -15,6 +15,10 @@ class Assessment(NamedTuple):
     basis: Basis = "rule"  # what settled the verdict
     words: tuple[str, ...] = ()  # those that weighed most towards it, where a model did
 
+    def of_spam(self) -> "Assessment":
+        """Gives what becomes of this if its item looks like spam. Only `always` gets such an item through."""
+        return self if self.basis == "always" else self._replace(verdict="hold", basis="spam", words=())
+
 
 PLAIN_HIT = Assessment("alert", 1.0, True)  # of a topic that is only its rule
 

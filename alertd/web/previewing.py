@@ -65,6 +65,8 @@ def _forecast(topic: Topic, stored: StoredItem, assessment: Assessment | None) -
     """Says where the votes so far would overrule the query, so that each vote shows its effect."""
     if assessment is None or assessment.verdict is None:
         return ""
+    if assessment.basis == "spam":
+        return "would be held back as spam"
     if assessment.verdict == "alert":
         return "" if assessment.rule_hit or assessment.basis == "always" else "your votes would still find it"
     return (

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from alertd import Item
+from alertd.app.preview import Draft, preview
 from tests.web.test_editing import editor
 
 
@@ -121,3 +122,17 @@ def test_what_an_edit_would_add_and_drop_is_what_is_then_decided(site, ana, news
     again = [Item(f"{item.url}/again", item.title, item.text) for item in stored]
     alerts = [one for one in site.app.ingest(again, "wire") if (one.topic, one.verdict) == ("jaguar", "alert")]
     assert len(again) >= 5 and len(alerts) == (len(again) if kind == "would add" else 0)
+
+
+def test_the_preview_holds_back_what_the_intake_would_and_counts_only_alerts(site, ana):
+    site.train()
+    with site.app.db.write():
+        site.app.db.execute("UPDATE items SET seen_at = seen_at - 86400 * (1 + id % 2)")
+        site.app.db.execute("UPDATE items SET spam = 1 WHERE id = ?", [site.ids["mine"]])
+    user, draft = site.gold.user, Draft("gold -medal", "en")
+    untrained, trained = preview(site.app, user, draft), preview(site.app, user, draft, gold(site))
+    alerts = sum(one.verdict == "alert" for one in trained.forecasts.values())
+    assert len(trained.found.items) == 12 and 0 < alerts < 11
+    assert trained.per_day == pytest.approx(untrained.per_day * alerts / 11, rel=0.01)
+    for url in ("/topics/new?query=gold", f"/topics/{site.gold.id}/edit"):
+        assert ana.get(url).texts(f"[data-item='{site.ids['mine']}'] .tag") == ["Would be held back as spam"]
