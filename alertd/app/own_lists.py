@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pydantic import TypeAdapter
 
 from alertd.app.alertd import Alertd
-from alertd.app.own_config import editing_own, explaining_validation
+from alertd.app.own_config import Changes, EditConflict, edited, editing_own, explaining_validation
 from alertd.base.errors import QueryError, UsageError
 from alertd.config.document import Key
 from alertd.config.edit import is_writable
@@ -44,10 +44,18 @@ def may_write_list(app: Alertd, user: User, name: str = "") -> bool:
     return is_writable(app.roster.config.file_of(*_key(user, name)))
 
 
+def list_values(watchlist: Watchlist, shared: bool) -> dict[str, object]:
+    """Returns what a list's form shows, with a hash for the names. The form hands it back as `shown`."""
+    return {"names": watchlist.version, "searchable": watchlist.searchable, "shared": shared}
+
+
 def save_list(
-    app: Alertd, user: User, name: str, names: list[str], *, is_new: bool, searchable: bool, shared: bool
+    app: Alertd, user: User, name: str, names: list[str], shown: Changes | None, *, searchable: bool, shared: bool
 ) -> None:
-    """Makes or replaces a list. With `shared`, it may stand in topics that colleagues follow."""
+    """Makes a list, or writes what a form changed from what it had `shown`. Raises EditConflict.
+
+    With `shared`, the list may stand in topics that colleagues follow.
+    """
     with explaining_validation():
         TypeAdapter(Name).validate_python(name)
     try:
@@ -56,15 +64,30 @@ def save_list(
         raise UsageError(str(problem)) from None
     with editing_own(app, user) as edit:
         lists, users = app.roster.users[user.id].lists, None
-        if not is_new:
-            users = _own(app, user, name).settings.users
+        if shown is not None:
+            loaded = _own(app, user, name)
+            users, (watchlist, shared) = loaded.settings.users, _merged(loaded, shown, watchlist, shared)
         elif name.casefold() in lists:
+            twin = edit.config.lists.get(user.name, {}).get(name.casefold())
+            if twin and list_values(twin.watchlist, bool(twin.settings.users)) == list_values(watchlist, shared):
+                return  # A double click asks twice.
             raise UsageError(f"there is already a list named “{name}”")
         elif len(edit.config.lists.get(user.name, ())) >= MAX_LISTS:
             raise UsageError(f"you have {MAX_LISTS} lists, which is the most that this page makes")
         _check_topics(app, user, {**lists, name.casefold(): watchlist})
-        options = {"searchable": searchable, "users": shared and (users or EVERYONE)}
+        options = {"searchable": watchlist.searchable, "users": shared and (users or EVERYONE)}
         edit.set(_key(user, name), {key: value for key, value in options.items() if value} | {"names": watchlist.names})
+
+
+def _merged(loaded: LoadedList, shown: Changes, typed: Watchlist, shared: bool) -> tuple[Watchlist, bool]:
+    """Keeps what the form left alone as it is now, whoever has changed it since."""
+    stored = loaded.watchlist
+    current, changes = list_values(stored, bool(loaded.settings.users)), edited(shown, list_values(typed, shared))
+    if "names" in changes and stored.version not in (shown.get("names", stored.version), typed.version):
+        raise EditConflict({"names": list(stored.names)})
+    saved = current | changes
+    names = typed.names if "names" in changes else stored.names
+    return Watchlist(stored.name, names, bool(saved["searchable"])), bool(saved["shared"])
 
 
 def delete_list(app: Alertd, user: User, name: str) -> None:

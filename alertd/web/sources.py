@@ -2,6 +2,7 @@
 
 from flask import Blueprint, request
 
+from alertd.app import own_sources
 from alertd.app.followed_sources import followed_sources
 from alertd.polling.kinds import source_warnings
 from alertd.web.context import app, me, number, page
@@ -26,5 +27,7 @@ def health() -> str:
         warnings=source_warnings(app(), [one.source for one in found[start:end]]),
         others=sorted((one.name for one in app().roster.sources_of(me()) if one.id not in ids), key=str.casefold),
         total=len(found),
+        has_own=bool(own_sources.own_sources(app(), me())),
+        may_add=own_sources.may_write_sources(app(), me()) and own_sources.room_for_sources(app(), me()),
         next_start=end if end < len(found) else None,
     )

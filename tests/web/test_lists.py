@@ -79,3 +79,21 @@ def test_a_list_is_seen_by_its_users_alone_and_changed_by_its_owner_alone(site):
         assert f"{typed[5:]}s" not in ana.get(f"/search?q={typed}").text + ana.get(f"/topics/new?query={typed}").text
     assert ana.post("/lists/edit?list=all", {"form_token": ana.form_token, "names": "Okta"}).status == 400
     assert site.app.roster.user("ana").lists["all"].names == ("Jira",)
+
+
+def test_a_form_left_open_reverts_nothing_and_shows_a_real_conflict(site, ana):
+    assert make_list(ana).status == make_list(ana).status == 200  # A double click.
+    ticking, typing = (ana.get("/lists").follow("vendors") for _ in range(2))
+    ana.get("/lists").follow("vendors").press("Save", names="Jira\nConfluence")
+    ticking.press("Save", searchable="on")
+    assert "Jira · Confluence" in ana.get("/lists").text
+    conflict = typing.press("Save", names="Okta")
+    assert conflict.status == 409 and "the list is now “Jira, Confluence”" in conflict.text
+    assert "Okta 1 name · may go to search services" in conflict.press("Save").text
+
+
+def test_a_read_only_config_offers_nothing_that_cannot_be_saved(site, ana):
+    make_list(ana)
+    assert "Make a topic" in ana.get("/lists").text and "Add your own" in ana.get("/sources").text
+    site.config.chmod(0o444)
+    assert "Make a topic" not in ana.get("/lists").text and "Add your own" not in ana.get("/sources").text
