@@ -2,6 +2,7 @@
 
 const SAID = { yes: "Marked relevant", no: "Marked not relevant", clear: "Vote taken back" };
 const TYPING_PAUSE = 250;
+const DOUBLE_CLICK = 2000;
 const cast = []; // for undo: each vote's item, and the answer that it replaced
 const editor = document.getElementById("editor");
 const signedOut = document.getElementById("signed-out");
@@ -50,16 +51,19 @@ async function post(form, fields) {
 }
 
 // A form leaves the page only once the session is known to hold, so that nothing typed is lost.
-let checking, checked;
+// It leaves once, too: the second half of a double click would find its work done, and report a failure.
+let checking, checked, leftAt;
+window.addEventListener("pageshow", () => (leftAt = -Infinity));
 window.addEventListener("submit", async (event) => {
   const form = event.target;
   if (event.defaultPrevented || !signedOut || !form.elements.form_token || checked === form) return;
   event.preventDefault();
-  if (checking) return;
+  if (checking || performance.now() - leftAt < DOUBLE_CLICK) return;
   checking = true;
   try {
     await renewFormTokens();
     checked = form;
+    leftAt = performance.now();
     form.requestSubmit(event.submitter?.isConnected ? event.submitter : undefined);
   } catch (error) {
     say(`Nothing was changed. ${error.message}`);
