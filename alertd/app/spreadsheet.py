@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 _ROWS_AT_ONCE = 500
+_CELL_CHARS = 16_000  # Excel holds 32,767 UTF-16 units, and spills the rest into a row of its own.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
 _FORMULA = '[\\s\ufeff\u200b"]*[=+@＝＋＠－-]'
 # A spreadsheet would compute the first, and turn the others into a number, a date or a truth value.
@@ -25,7 +26,7 @@ def as_text(value: str, separator: str) -> str:
     """Put untrusted text on one line, with an apostrophe wherever a spreadsheet would take it for something else."""
     if not value.isprintable():
         value = _UNPRINTABLE.sub(" ", value)
-    value = _CELL_IN_TEXT[separator].sub(r"\g<0>'", value)
+    value = _CELL_IN_TEXT[separator].sub(r"\g<0>'", value)[:_CELL_CHARS]
     return f"'{value}" if _NOT_READ_AS_TEXT.match(value) else value
 
 

@@ -106,6 +106,11 @@ def test_what_a_spreadsheet_would_convert_stays_text(text):
     assert as_text(text, ",") == f"'{text}"
 
 
+def test_no_cell_is_longer_than_excel_allows():
+    assert len(as_text("𝔤" * 40_000, ",").encode("utf-16-le")) // 2 < 32_767
+    assert len(as_link("https://a.example/" + "x" * 40_000, ",")) < 32_767
+
+
 def test_ordinary_text_and_links_are_left_usable():
     for text in ("Gold up 5%", 'A "quote", and; more', "May resigns", "2026 in review", ""):
         assert as_text(text, ",") == text
