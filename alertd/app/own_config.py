@@ -35,6 +35,7 @@ _LABELS = {
     "timezone": "the time zone",
     "search": "the choice of services",
     "shared_with": "who may follow it",
+    "names": "the list",
 }
 
 Changes = Mapping[str, Any]  # None takes a key out
@@ -111,7 +112,9 @@ def change_topic(
         topic = listed
         named = changes if name is None else {**changes, "name": name}
         writes = _writes(current := topic_values(app, topic), shown or {}, named)
-        check_services(app, topic.user, (current | writes)["query"] or "", (current | writes)["search"] or ())
+        saved = current | writes
+        check_services(app, topic.user, saved["query"] or "", saved["search"] or ())
+        _check_followers(app, topic, (saved["query"], saved["always"]))
         name = writes.pop("name", None)
         for key, value in writes.items():
             edit.set((*topic_key(topic), key), value)
@@ -120,6 +123,17 @@ def change_topic(
             _clear_deleted_namesake(app, topic.user, name)
             _take_followers_along(app, edit, topic, name)
             edit.rename(topic_key(topic), name)
+
+
+def _check_followers(app: Alertd, topic: Listed, queries: tuple[str | None, ...]) -> None:
+    """Refuses queries whose watchlist would make a follow inactive, since its reader would miss alerts."""
+    config = app.roster.config
+    for follower in config.sharing.followers(TopicName(topic.user.name, topic.name)):
+        if closed := config.closed_list_in(queries, topic.user.name, follower.user):
+            raise UsageError(
+                f"not saved, as {follower.user} follows this topic and may not see the list {closed}. "
+                "Share the list first, or stop sharing the topic"
+            )
 
 
 def _take_followers_along(app: Alertd, edit: Edit, topic: Listed, name: str) -> None:

@@ -2,6 +2,7 @@
 
 from alertd.app.stories import as_stories
 from alertd.store import atom_feeds, decisions, listings
+from alertd.store.digests import Shown
 from alertd.store.list_filter import ListFilter
 from alertd.store.listings import Listed
 from alertd.workspace.roster import Subscription
@@ -26,9 +27,10 @@ def subscription_with_feed(workspace: Workspace, token: str) -> Subscription | N
 
 
 def latest_alerts(workspace: Workspace, subscription: Subscription) -> list[Listed]:
-    return listings.of_topic(
-        workspace.db, subscription.id, subscription.user.id, ListFilter("alerts"), None, _LOOKED_AT
-    )
+    """Read the newest alerts. Those that a shared topic found while this reader had paused it are left out."""
+    db, joined = workspace.db, listings.listed_at(workspace.db, subscription.id)
+    latest = listings.of_topic(db, subscription.id, subscription.user.id, ListFilter("alerts"), None, _LOOKED_AT)
+    return [one for one in latest if one.shown != Shown.NOT_READING or one.vote or (one.decided_at or 0) < joined]
 
 
 def entries(workspace: Workspace, subscription: Subscription, latest: list[Listed]) -> list[Listed]:

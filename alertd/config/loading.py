@@ -88,13 +88,17 @@ class Config:
 
     def closed_list(self, topic: TopicName, reader: str) -> str | None:
         """Names a watchlist that the topic uses and the reader may not see."""
-        entry, loaded = self.settings.users[topic.user].topics[topic.name], self.loaded_lists_of(topic.user)
-        closed = {name for name, one in loaded.items() if not one.is_open_to(reader)}
-        for query in (entry.query, entry.always):
+        entry = self.settings.users[topic.user].topics[topic.name]
+        return self.closed_list_in((entry.query, entry.always), topic.user, reader)
+
+    def closed_list_in(self, queries: tuple[str | None, ...], owner: str, reader: str) -> str | None:
+        """Names a watchlist that one of the owner's queries uses and the reader may not see."""
+        closed = {name for name, one in self.loaded_lists_of(owner).items() if not one.is_open_to(reader)}
+        for query in queries:
             if closed and query and may_name_a_list(query):
                 from alertd.query.rule import Rule
 
-                for watchlist in Rule(query, "en", self.lists_of(topic.user)).lists:
+                for watchlist in Rule(query, "en", self.lists_of(owner)).lists:
                     if watchlist.name.casefold() in closed:
                         return watchlist.name
         return None

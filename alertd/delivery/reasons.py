@@ -20,7 +20,8 @@ _IN_UTC = re.compile(r"(\d{4}-[01]\d-[0-3]\d [0-2]\d:[0-5]\d(?::[0-5]\d)?) UTC")
 
 def reason(topic: Topic, item: Item, assessment: Assessment) -> str:
     """Words a reason, such as `matched gold, "bank of england"` or `found by your votes: bullion, ounce`."""
-    votes = "your team's votes" if topic.is_shared else "your votes"
+    whose = "your team's" if topic.is_shared else "your"
+    votes = f"{whose} votes" if topic.query else f"{whose} examples and votes"
     if assessment.basis == "spam":
         return "looks like spam"
     if assessment.basis == "always":

@@ -30,3 +30,7 @@ def of_decisions(db: Database, topic_id: int, user_id: int) -> list[Tally]:
     sql = f"""SELECT verdict, basis, rule_hit, count(*), 0 FROM decisions d
     WHERE topic_id = :topic_id AND {is_visible("d.item_id")} GROUP BY 1, 2, 3"""
     return [Tally(*row) for row in db.rows(sql, {"topic_id": topic_id, "user_id": user_id})]
+
+
+def has_followers_votes(db: Database, topic_id: int) -> bool:
+    return db.value("SELECT 1 FROM votes WHERE followed_id = ? LIMIT 1", [topic_id]) is not None

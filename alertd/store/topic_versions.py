@@ -16,13 +16,16 @@ class Version(NamedTuple):
     sources: str | None  # ids, as JSON; None for all
     left_out: str  # likewise: the owner's sources that a follower may not see
     paused: bool
-    shared: bool
+    followers: str  # user ids, as JSON
 
     def names(self, source_id: int) -> bool:
         return self.sources is None or source_id in json.loads(self.sources)
 
     def leaves_out(self, source_id: int) -> bool:
         return source_id in json.loads(self.left_out)
+
+    def was_followed_by(self, user_id: int) -> bool:
+        return user_id in json.loads(self.followers)
 
 
 class History(NamedTuple):
@@ -55,12 +58,6 @@ def record(db: Database, versions: Mapping[int, Version], now: float) -> None:
             )
 
 
-def history(db: Database, topic_id: int, shared_only: bool = False) -> History:
-    """Reads a topic's versions. With `shared_only`, those from while it was private are as if not recorded."""
+def history(db: Database, topic_id: int) -> History:
     sql = f"SELECT since, after_item, {_COLUMNS} FROM topic_versions WHERE topic_id = ? ORDER BY id DESC"
-    changes = []
-    for row in db.rows(sql, [topic_id]):
-        if shared_only and not row["shared"]:
-            break
-        changes.append((row[0], row[1], Version(*row[2:])))
-    return History(changes)
+    return History([(row[0], row[1], Version(*row[2:])) for row in db.rows(sql, [topic_id])])

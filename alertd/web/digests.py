@@ -70,6 +70,10 @@ class Summary:
         return [(self.topics[id], self.size((Shown.ENTRY, Shown.MORE), [id])) for id in present]
 
     @property
+    def has_former_topics(self) -> bool:
+        return any(id not in self.topics and part in PARTS for id, part in self.counts)
+
+    @property
     def questions(self) -> int:
         return self.size([Shown.ASKED])
 

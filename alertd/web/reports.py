@@ -12,6 +12,7 @@ from alertd.store.list_filter import ListFilter
 from alertd.web.cards import marked_card, plain_card
 from alertd.web.context import app, me, my_subscription, number, page
 from alertd.web.wording import explained
+from alertd.workspace.history import TopicHistory
 
 routes = Blueprint("reports", __name__)
 
@@ -38,12 +39,17 @@ def spreadsheet(topic_id: int) -> Response:
 @routes.get("/topics/<id:topic_id>/report")
 def printable(topic_id: int) -> str:
     subscription, chosen, start = my_subscription(topic_id), _alerts(), number(request.args.get("start")) or 0
-    found, rule = coverage(app(), subscription, chosen, start), subscription.topic.rule
+    found, history = coverage(app(), subscription, chosen, start), TopicHistory(app().db, subscription)
+    if start and not found.stories:
+        abort(404)
     return page(
         "report",
         subscription=subscription,
         coverage=found,
-        stories=[(marked_card(first, rule), [*map(plain_card, copies)]) for first, *copies in found.stories],
+        stories=[
+            (marked_card(first, history.topic_at(first).rule), [*map(plain_card, copies)])
+            for first, *copies in found.stories
+        ],
         filters=typed_filters(),
         notice=reports.retention_notice(app(), subscription, chosen),
         start=start,

@@ -17,7 +17,7 @@ from alertd.base.errors import UsageError
 from alertd.deciding.health import fit_problems, sentence_model_problem
 from alertd.deciding.report_card import report_card
 from alertd.delivery import overview
-from alertd.store import examples, listings
+from alertd.store import examples, listings, tallies
 from alertd.store.list_filter import ListFilter
 from alertd.web.cards import listed_card
 from alertd.web.context import app, learn_soon, me, my_subscription, number, page, services
@@ -88,6 +88,7 @@ def show(topic_id: int) -> ResponseReturnValue:
         feed=feed_address(app(), subscription),
         editable=own_config.is_editable(app(), me(), subscription),
         left_out=sharing.left_out(app().roster, subscription),
+        closed_lists=sharing.closed_lists(app().roster, subscription.topic) if subscription.is_owner else {},
         **listed,
         **_learning(subscription),
     ), 400 if problem else 200
@@ -119,7 +120,8 @@ def _learning(subscription: Subscription) -> dict[str, Any]:
     return {
         "subscription": subscription,
         "topic": topic,
-        "report": report_card(app().db, topic),
+        "report": report_card(app().db, topic, subscription.user),
+        "is_taught_by_many": topic.is_shared or tallies.has_followers_votes(app().db, topic.id),
         "examples": examples.count(app().db, topic.id),
         "fit_problem": fit_problems(app(), [topic]).get(topic.id),
         "words_alone": sentence_model_problem(app(), [topic]),

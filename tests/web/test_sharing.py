@@ -134,3 +134,72 @@ def test_an_owner_who_erases_the_topic_is_warned_and_erases_no_followers_vote(si
     assert "its 1 follower too" in page.text
     page.press("Delete topic", erase="on")
     assert site.votes(own) == {"price": True}
+
+
+def make_list(bob, **fields):
+    return bob.get("/lists/edit").press("Create list", name="clients", names="Rowers\nLondon", **fields)
+
+
+def edit(site, bob, query):
+    return bob.get(f"/topics/{site.zeppelins.id}/edit").press("Save", query=query)
+
+
+def test_a_follower_is_told_only_of_the_queries_that_they_could_read(site, ana, bob):
+    make_list(bob)
+    share(site, bob, who="some", names="ana")
+    assert "which is not open to ana" in edit(site, bob, "list:clients").text
+    site.add("listed", "London calling")
+    edit(site, bob, "airship")
+    followed = ana.get("/").press("Follow")
+    site.add("airship", "An airship lands")
+    edit(site, bob, "balloon")
+    for page in (ana.get(followed.url), ana.get(f"/why?q={site.ids['listed']}"), followed.follow("Printable")):
+        assert "London calling" in page.text
+        assert "clients" not in page.html and "matched London" not in page.text and "London" not in page.texts("mark")
+    assert "query of that time, “airship”" in ana.get(f"/why?q={site.ids['airship']}").text
+    assert "matched London" in bob.get(f"/why?q={site.ids['listed']}").text
+
+
+def test_an_earlier_query_shows_a_follower_no_name_of_a_list_that_is_closed_now(site, ana, bob, followed):
+    make_list(bob, shared="on")
+    edit(site, bob, "list:clients")
+    site.add("listed", "London calling Paris")
+    assert "matched London" in ana.get(followed.url).text
+    edit(site, bob, "zeppelin")
+    bob.get("/lists").follow("clients").press("Save", names="Paris", shared=None)
+    assert "Paris" not in ana.get(followed.url).texts("mark")
+
+
+def test_an_edit_that_would_cut_a_follower_off_is_refused(site, ana, bob, followed):
+    make_list(bob)
+    page = edit(site, bob, "zeppelin OR list:clients")
+    assert page.status == 400 and "ana follows this topic and may not see the list clients" in page.text
+    assert ana.get(followed.url).status == 200 and entries(site, "bob")["zeppelins"]["query"] == "zeppelin OR gold"
+
+
+def test_a_followers_feed_is_quiet_while_they_have_paused(site, ana, followed):
+    feed = followed.press("Make an Atom address").select("#feed-address")[0].attributes["value"]
+    paused = ana.get(followed.url).press("Pause")
+    site.add("missed", "A zeppelin is missed")
+    paused.press("Resume")
+    site.add("later", "Airship makers order a zeppelin")
+    xml = ana.get(feed).html
+    assert "Gold price climbs" in xml and "Airship makers" in xml and "is missed" not in xml
+
+
+def test_the_report_card_counts_what_its_reader_may_see_and_says_whose_votes(site, ana, bob, followed):
+    site.app.vote("bob", "zeppelins", site.ids["private"], True)
+    site.app.vote("ana", "zeppelins", site.ids["price"], True)
+    assert ana.get(followed.url).texts(".figures dd")[0] == "1"
+    share(site, bob, who="nobody")
+    assert bob.get(f"/topics/{site.zeppelins.id}").texts(".figures dt")[0].startswith("Votes of all readers 2 ")
+
+
+def test_a_digest_of_an_unshared_topic_says_why_it_is_empty(site, ana, bob, followed):
+    site.app.sender.send_now()
+    site.add("new", "A zeppelin lands")
+    site.app.sender.send_now()
+    share(site, bob, who="nobody")
+    assert "Of topics that you no longer have" in ana.get("/digests").text
+    page = ana.get(f"/digests/{site.digest_id('ana')}")
+    assert "no longer shared with you" in page.text and "no longer stored" not in page.text

@@ -126,7 +126,7 @@ def test_counts_leave_out_what_the_reader_may_no_longer_see(site, ana):
     site.rewrite("[sources.wire]", '[sources.wire]\nusers = ["bob"]')
     page = ana.get(f"/topics/{site.gold.id}")
     assert page.texts(".tabs .tag") == ["0"] * 4 and "0 alerts in 14 days" in page.text and "waiting" not in page.text
-    assert "Report card" not in page.text and "0 alerts" in ana.get("/digests").text
+    assert "Report card" not in page.text and ana.get("/digests").texts(".head .meta") == ["No longer available"]
 
 
 def test_only_followed_sources_are_warned_of(site, ana):

@@ -70,7 +70,7 @@ CREATE TABLE topic_versions (
     sources TEXT,  -- ids, as JSON; NULL for all
     left_out TEXT NOT NULL,  -- likewise: the owner's sources that a follower may not see
     paused INTEGER NOT NULL,
-    shared INTEGER NOT NULL
+    followers TEXT NOT NULL  -- user ids, as JSON: those who could read this query
 );
 CREATE INDEX topic_versions_topic ON topic_versions (topic_id);
 
