@@ -1,14 +1,19 @@
-"""Reads a paragraph that tells a whole story and links to its source."""
+"""Reads paragraphs that each tell a whole story and link to its source."""
 
 import re
+from itertools import pairwise
 
-from alertd.sources.mail.lines import Line, Story, word_count
+from alertd.sources.mail.cohesion import MAX_OF_UNRELATED, cohesion
+from alertd.sources.mail.lines import Line, Split, Story, word_count
 
 MIN_BRIEF_WORDS = 8
 MIN_HEADLINE_WORDS = 4
+MIN_PARAGRAPHS = 5
+MIN_PARAGRAPH_WORDS = 15
 MAX_TITLE = 140
 
 _SENTENCE_END = re.compile(r"(?<=\w\w[.!?])\s|(?<=[。！？])|(?<=.{12}) [–—] |https?://")
+_NUMBER = re.compile(r"^(\d{1,2})[.):/] +")
 _BREAK = re.compile(r"\s*(?:$|[-–—:|·•(])")
 
 
@@ -29,6 +34,31 @@ def as_brief(line: Line) -> Story | None:
     if url and (lead or line.is_bullet or not word_count(line.text[line.links[-1].end :])):
         return Story(line, first_sentence(line.text), url, [line.text], is_closed=True, has_headline=False)
     return None
+
+
+def split_at_paragraphs(lines: list[Line]) -> Split | None:
+    """Splits a mail that is a series of paragraphs with sources, each opened by its number or by words in bold."""
+    sourced = [line for line in lines if line.links and line.words >= MIN_PARAGRAPH_WORDS and not line.is_quoted]
+    numbers = {at: int(found[1]) for at, line in enumerate(lines) if (found := _NUMBER.match(line.text))}
+    if len(numbers) >= MIN_PARAGRAPHS and all(one < following for one, following in pairwise(numbers.values())):
+        # What stands between two numbers, such as a quotation, belongs to the first.
+        groups = [lines[start:end] for start, end in pairwise([*numbers, max(numbers) + 1])]
+    else:
+        groups = [[line] for line in sourced if 0 < line.bold_until < len(line.text) and not line.is_bullet]
+    stories = list(map(_paragraphs_story, groups))
+    if len(stories) < MIN_PARAGRAPHS or 4 * sum(bool(group[0].links) for group in groups) < 3 * len(groups):
+        return None
+    if cohesion([" ".join(story.body) for story in stories]).cosine > MAX_OF_UNRELATED:
+        return None
+    told = {id(line) for group in groups for line in group}
+    return Split(stories, [line.text for line in lines if id(line) not in told])
+
+
+def _paragraphs_story(group: list[Line]) -> Story:
+    head = group[0]
+    url = next((link.url for line in group for link in line.links), "")
+    title = first_sentence(_NUMBER.sub("", head.text))
+    return Story(head, title, url, [line.text for line in group if line.text], is_closed=True, has_headline=False)
 
 
 def first_sentence(text: str) -> str:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
-from alertd.sources.links import clean_link
 from alertd.sources.mail.lines import Line, Link
+from alertd.sources.mail.trackers import target_of
 from alertd.text.html import parse_html, visible_text
 
 HEADING_SCALE = 1.15  # A short line that is this much larger than the body's type is a heading.
@@ -90,7 +90,7 @@ def _inherited(element: LexborNode, outer: _Style, rules: str) -> _Style:
     if tag in _HEADING_SIZES:
         size, bold, heading = _HEADING_SIZES[tag], True, True
     elif tag == "a":
-        url = clean_link(attributes.get("href") or "")
+        url = target_of(attributes.get("href") or "")
     elif tag == "li":
         bullet = element.mem_id
     elif tag == "font" and (step := re.fullmatch(r"([+-]?)(\d)", (attributes.get("size") or "").strip())):
@@ -145,7 +145,7 @@ def _links(runs: list[tuple[str, _Style]]) -> list[Link]:
 
 
 def _find_headings(lines: list[Line]) -> None:
-    """Marks the lines that are headings by their size alone."""
+    """Marks the lines that are headings by their size alone, and unmarks the small linked tags that are none."""
     by_size = sorted(lines, key=lambda line: line.font_size)
     totals = list(accumulate(len(line.text) for line in by_size))
     body = next((line.font_size for line, total in zip(by_size, totals, strict=True) if total >= 0.6 * totals[-1]), 0)
@@ -153,6 +153,8 @@ def _find_headings(lines: list[Line]) -> None:
         if line.font_size >= HEADING_SCALE * body and line.words <= MAX_HEADING_WORDS and not line.is_quoted:
             is_sentence = line.look == "plain" and not line.is_all_link and re.search(r"\w\w[.。]$", line.text)
             line.look = line.look if is_sentence else "heading"
+        elif line.look == "heading" and line.font_size * HEADING_SCALE <= body and line.is_all_link and line.words <= 4:
+            line.look = "plain"
 
 
 def _find_posts(lines: list[Line]) -> None:

@@ -11,6 +11,8 @@ from alertd.sources.mail.lines import Line, Link, Story, word_count
 from alertd.sources.mail.mime import URL
 
 MIN_UNLINKED_WORDS = 15
+MIN_PROSE_WORDS = 15
+MIN_SUMMARY_WORDS = 4
 MAX_MENU_WORDS = 4
 
 GOOGLE_SETTINGS = re.compile(
@@ -54,9 +56,11 @@ class Listing:
 
     def _place(self, line: Line, following: Line) -> None:
         entry = self._open
-        if entry and not entry.url and entry.body and _is_button(line):
+        if entry and not entry.url and entry.body and (_is_button(line) or _closes(entry, line, following)):
             entry.url, entry.is_closed = line.links[0].url, True
             self.rest.append(line.text)
+        elif entry and entry.url and entry.head.look != "plain" and line.text.startswith("+ "):
+            self._add(entry, line)  # It names further reading.
         elif (link := self._headline(line, following)) and not (entry and self._continues(entry, line, link)):
             end = link.end if line.look == "plain" or line.words > 30 else len(line.text)
             summary = line.text[end:].lstrip(" -–—:|·•.")
@@ -75,7 +79,8 @@ class Listing:
             self._add(entry, line)
         elif url and line.words >= 6 and (entry is None or entry.is_closed or not entry.url or line.is_bullet):
             self._start(Story(line, first_sentence(line.text), url, [line.text], is_closed=True, has_headline=False))
-        elif entry and not entry.is_closed:
+        elif entry and (not entry.is_closed or _goes_on(entry, line)):
+            entry.is_closed = False
             self._add(entry, line)
         else:
             self.rest.append(line.text)
@@ -100,7 +105,8 @@ class Listing:
             return True
         if not furniture.is_footer(line):
             return False
-        is_title = line.look != "plain" or (self._headline(line, following) and line.words > 7)
+        is_button = line.is_all_link and line.words <= MAX_MENU_WORDS and following.words < MIN_SUMMARY_WORDS
+        is_title = (line.look != "plain" and not is_button) or (self._headline(line, following) and line.words > 7)
         return not is_title
 
     def _is_label(self, entry: Story, line: Line, following: Line) -> bool:
@@ -194,12 +200,19 @@ class Listing:
         return found
 
 
+def _goes_on(entry: Story, line: Line) -> bool:
+    """Prose after a link shows that the link was only a source or a caption within the section."""
+    is_section = entry.head.look == "heading" and not entry.head.links and line.look == "plain"
+    return is_section and line.words >= MIN_PROSE_WORDS
+
+
 def _menus_and_adverts(entries: list[Story]) -> set[int]:
     """Returns the ids of adverts, of linked labels, and of runs of short bare links beside stories with summaries."""
     adverts = [one for one in entries if furniture.announces_advert(one.head) and not one.head.links]
     announcements = {id(one) for one in adverts if not one.body and not one.url}
     found = [*adverts, *(one for before, one in pairwise(entries) if id(before) in announcements)]
-    found += [one for one in entries if furniture.asks_to_refer(one.body)]
+    found += [one for one in entries if furniture.asks_to_refer([one.title, *one.body])]
+    found += [one for one in entries if furniture.is_paid_for(one.title, one.body)]
     found += [one for one, following in pairwise(entries) if _is_linked_label(one, following)]
     if sum(bool(one.url) and not _is_bare(one) for one in entries) >= 3:
         for _, group in groupby(entries, lambda one: (_style(one.head), one.head.is_all_link)):
@@ -231,6 +244,13 @@ def _is_button(line: Line) -> bool:
     return (
         line.is_all_link and line.words <= 9 and line.look != "heading" and bool(furniture.INVITATION.match(line.text))
     )
+
+
+def _closes(entry: Story, line: Line, following: Line) -> bool:
+    """A short link that ends a heading's text, with no summary of its own, is a button whatever it says."""
+    is_short_link = line.is_all_link and line.words <= 5 and line.look != "heading" and not line.is_bullet
+    ends = following.look == "heading" or not following.text or following.words < MIN_SUMMARY_WORDS
+    return entry.head.look == "heading" and is_short_link and ends and not _is_post(line)
 
 
 def _style(line: Line) -> tuple[str, float]:

@@ -5,7 +5,8 @@ from dataclasses import replace
 from email.message import Message
 
 from alertd.domain.item import Item
-from alertd.sources.mail.furniture import UNSUBSCRIBE
+from alertd.sources.mail.briefs import split_at_paragraphs
+from alertd.sources.mail.furniture import UNSUBSCRIBE, masthead_length
 from alertd.sources.mail.html_layout import html_lines
 from alertd.sources.mail.lines import Line, Split, Story, word_count
 from alertd.sources.mail.listing import Listing
@@ -43,12 +44,13 @@ def split(message: Message, parts: list[Part], letter: Item) -> list[Item]:
     if len(content) > MAX_CHARS or _REPLY.match(letter.title) or len(URL.findall(content)) < least:
         return []
     lines = [line for part in parts for line in _lines(part)]
-    if not (found := _split_lines(message, lines, from_google)):
+    masthead = 0 if from_google else masthead_length(lines)
+    if not (found := _split_lines(message, lines[masthead:], from_google)):
         return []
     stories = [
         replace(letter, url=one.url, title=one.title, text="\n".join(one.body), guid="") for one in found.stories
     ]
-    rest = "\n".join(dict.fromkeys(text for text in found.rest if text))
+    rest = "\n".join(dict.fromkeys(text for text in (*(line.text for line in lines[:masthead]), *found.rest) if text))
     # All that Google adds is the query, which would match in every mail.
     if by_google and word_count(rest) <= GOOGLE_WRAPPING_WORDS:
         return stories
@@ -69,6 +71,8 @@ def _split_lines(message: Message, lines: list[Line], from_google: bool) -> Spli
         sections = split_at_headings(lines)
         if sections and _are_stories(message, lines, sections.stories):
             return sections
+        if (paragraphs := split_at_paragraphs(lines)) and _are_stories(message, lines, paragraphs.stories):
+            return paragraphs
         if sections and not sections.stories:
             linked = headlined
     return listed if _are_stories(message, lines, linked) else None

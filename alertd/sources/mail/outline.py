@@ -9,6 +9,7 @@ from alertd.sources.mail.lines import Line
 
 MIN_HEADINGS = 3
 MAX_LEVELS = 12
+MIN_COLON_WORDS = 5  # A shorter bold line that ends in a colon only leads into what follows.
 NUMBER = re.compile(r"\W{0,3}(\d{1,2})(?:[.):/]\s|\s(?=\D{1,20}:))")  # as in "2. " or "1 big thing: "
 
 _Level = tuple[bool, float]  # whether it is a heading and not merely bold, and its size
@@ -35,7 +36,7 @@ def _is_heading(line: Line) -> bool:
         return not (line.is_all_link and line.words <= 4 and furniture.INVITATION.match(line.text))
     if NUMBER.match(line.text):
         return not line.is_bullet
-    is_sentence = line.text.endswith((".", ":", "!", "。"))
+    is_sentence = line.text.endswith((".", "!", "。")) or (line.text.endswith(":") and line.words < MIN_COLON_WORDS)
     return bool(line.font_size) and not (line.is_bullet or is_sentence or furniture.INVITATION.match(line.text))
 
 

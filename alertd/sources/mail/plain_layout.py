@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from alertd.sources.links import clean_link
 from alertd.sources.mail.lines import Line, Link, Look
 from alertd.sources.mail.mime import URL
+from alertd.sources.mail.trackers import target_of
 
 WRAP_COLUMN = 72
 MAX_TITLE = 200
@@ -80,7 +80,7 @@ def _around_link(rows: list[str]) -> tuple[str, list[str], list[str]]:
     found = [(number, match) for number, row in enumerate(rows) if (match := _WRAPPED_URL.search(row))]
     alone = [(number, match) for number, match in found if not re.search(r"\w", rows[number][: match.start()])]
     for number, match in alone or found:
-        if url := clean_link(match[1] or match[2].rstrip(".,;")):
+        if url := target_of(match[1] or match[2].rstrip(".,;")):
             opening, closing = rows[number][: match.start()].rstrip(" -–—|(\\"), rows[number][match.end() :]
             return url, [*rows[:number], *filter(None, [opening])], [closing.lstrip(" -–—:|"), *rows[number + 1 :]]
     return "", rows, []
