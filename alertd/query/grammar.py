@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from alertd.base.errors import QueryError
 from alertd.query.filters import filter_value
 from alertd.query.lexer import Lexeme, lex
+from alertd.query.patterns import LONGEST_ACRONYM
 from alertd.query.tree import (
     DEFAULT_FIELDS,
     FILTER_FIELDS,
@@ -90,7 +91,8 @@ def parse(query: str, lists: Lists | None = None) -> Node:
         tree = _remembered_tree(shape) if len(shape) <= _LONGEST_REMEMBERED_SHAPE else _tree(shape)
     except _Misfit as misfit:
         raise _syntax_error(query, lexemes, misfit.args[0]) from None
-    node = _Reader(query, lexemes, lists or {}).node(tree, _WHOLE_QUERY)
+    shouted = query.isupper() and len(query.strip()) > LONGEST_ACRONYM
+    node = _Reader(query, lexemes, lists or {}, shouted).node(tree, _WHOLE_QUERY)
     if "-" in shape and matches_empty_item(node):
         hint = "Put what to find beside what to leave out, as in jaguar -car or (jaguar OR puma) -car."
         raise QueryError("This exclusion alone would match almost everything", query, _culprit(node).start + 1, hint)
@@ -153,6 +155,7 @@ class _Reader(NamedTuple):
     query: str
     lexemes: list[Lexeme]
     lists: Lists
+    shouted: bool
 
     def error(self, problem: str, position: int, hint: str) -> QueryError:
         return QueryError(problem, self.query, position + 1, hint)
@@ -207,7 +210,7 @@ class _Reader(NamedTuple):
         if slots.count(_ANY_WORD) == len(slots):
             hint = _STAR_HINT if slots else "Only letters and digits are matched; punctuation and emoji are not."
             raise self.error("There is no word to look for here", start, hint)
-        return Term(start, end, text, slots, fields, quoted, scope.cased)
+        return Term(start, end, text, slots, fields, quoted, scope.cased, self.shouted)
 
     def listed(self, lexeme: Lexeme, fields: tuple[str, ...], cased: bool) -> Listed:
         _, name, start, end = lexeme

@@ -4,6 +4,7 @@
 =nano*    a form that starts so  =.net  =disney+  =o’         this form with this sign
 =_类  =_u a single letter with no punctuation before it
 %pump     a compound with this part          ^3   a name that ends in this number, such as python3
+>35       this form with a few letters after its number, such as the 35A of F-35A
 """
 
 import re
@@ -14,7 +15,7 @@ from alertd.domain.item import Item
 from alertd.query.tree import Slot, Term
 from alertd.text.authors import authors
 from alertd.text.compounds import held_parts
-from alertd.text.folding import unaccent
+from alertd.text.folding import fold, unaccent
 from alertd.text.stemming import Forms, analyser
 from alertd.text.words import FREE_DOT, PAUSE, Word, is_unspaced, without_glottal_stops
 
@@ -23,7 +24,9 @@ Pattern = tuple[str, ...]  # the keys of words that follow each other
 SIGNS_BEFORE = " .#@$_" + PAUSE
 
 _SIGNS = SIGNS_BEFORE + "+"
-_NUMBERED_NAME = re.compile(r"([^\W\d](?:\w{0,30}?[^\W\d])??)(\d{1,4})([a-z]?)", re.IGNORECASE)  # Log4j2, GPT4o
+# A name, its number and a few letters: Log4j2, GPT4o, iPhone16Pro. The 2 of word2vec is no number.
+_NUMBERED_NAME = re.compile(r"([^\W\d](?:\w{0,30}?[^\W\d])??)(\d{1,4})([a-z]?|(?<=\d\d)[a-z]{2,3})", re.IGNORECASE)
+_LETTERED_MODEL = re.compile(r"(\w{0,30}\d)[a-z]{1,3}", re.IGNORECASE)  # A320neo, 35s
 _LETTERED_NUMBER = re.compile(r"(\d+)[a-z]{1,5}\d{0,2}", re.IGNORECASE)  # the ends of 1.1.1w and 3.13.0rc1
 
 
@@ -99,20 +102,30 @@ class Demand(NamedTuple):
     def _name_keys(self, word: Word) -> list[str]:
         """Gives the keys of a name without its version or its ʻokina."""
         written, keys = word.written, []
-        bare = without_glottal_stops(written)
-        is_address = "@" in (word.lead, word.trail)  # whose digits are no version
-        if not is_address and (numbered := _NUMBERED_NAME.fullmatch(written)):
-            name, number, letter = numbered.groups()
-            keys += [] if letter else ["^" + number]
-            # Neither is CO2 a version of CO, nor log4j of log.
-            if (len(name) > 3 or (len(name) == 3 and name.isupper())) if letter else (name[2:] or name[1:].islower()):
-                bare = name
-        elif word.lead == "." and (lettered := _LETTERED_NUMBER.fullmatch(written)):
-            keys.append("=." + lettered[1])
-        if bare != written:
-            folded, stem, further_stems, _ = analyser(self.language).forms(bare)
-            keys += ["=" + folded, *("~" + each for each in (stem, *further_stems))]
+        names = [without_glottal_stops(written)]
+        if "@" not in (word.lead, word.trail):  # The digits of an address are no version.
+            if numbered := _NUMBERED_NAME.fullmatch(written):
+                keys += [] if numbered[3] else ["^" + numbered[2]]
+                names += _without_version(*numbered.groups())
+            elif word.lead == "." and (lettered := _LETTERED_NUMBER.fullmatch(written)):
+                keys.append("=." + lettered[1])
+            if model := _LETTERED_MODEL.fullmatch(written):
+                keys.append(">" + fold(model[1], self.language))
+        for name in names:
+            if name != written:
+                folded, stem, further_stems, _ = analyser(self.language).forms(name)
+                keys += ["=" + folded, *("~" + each for each in (stem, *further_stems))]
+                keys += ["=" + FREE_DOT + folded, "=." + folded] if word.lead == FREE_DOT else []
         return keys
+
+
+def _without_version(name: str, number: str, letters: str) -> list[str]:
+    """Gives the shorter names that a word is a version of. Neither is CO2 a version of CO, nor log4j of log."""
+    if letters:
+        return [name] if len(name) > 3 or (len(name) == 3 and name.isupper()) else []
+    if len(name) > 3 and name[-1] in "vV":  # TLSv1
+        return [name, name[:-1], name[:-1] + number]
+    return [name] if len(name) > 2 or (len(name) == 2 and (name[1].islower() or len(number) > 1)) else []
 
 
 def _ascending(numbers: Iterable[int]) -> tuple[int, ...]:

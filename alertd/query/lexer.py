@@ -18,13 +18,15 @@ _FIELDS_FOR_THE_REST = {"allintitle": "title", "allintext": "text", "allinurl": 
 _KINDS = {"AND": "&", "&&": "&", "OR": "|", "NOT": "-"}
 
 _QUOTES = '"“”„‟«»＂「」『』″〝〞'
+_SINGLE = "'‘’‚‹›`´《》"
 _BLANK = r"\s\u00ad\u061c\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff"
 _STOP = rf"\s()（）|｜{_QUOTES}"
 _DASHES = "-‐‑–—−－"
 _LEXEME = re.compile(
     rf"""[{_BLANK}]*+(?:
         [{_QUOTES}](?P<phrase>[^{_QUOTES}]*+)[{_QUOTES}]
-      | ['‘‚‹›](?P<single>(?=[.\#@$]?\w)[^{_QUOTES}\n]{{1,200}}?(?<=\S))['’‘‹›](?![\w'’])
+      | [{_SINGLE}]{{1,2}}(?P<single>(?=[.\#@$]?\w)[^{_QUOTES}\n]{{1,200}}?(?<=\S))[{_SINGLE}]{{1,2}}+(?!\w)
+        (?!(?<=s.)[ ][\w ]{{1,200}}(?<=\w)[{_SINGLE}](?!\w))  # The first mark of ‘farmers’ union’ closes nothing.
       | (?P<open>[(（]) | (?P<close>[)）]) | (?P<bar>[|｜]++) | (?P<quote>[{_QUOTES}])
       | (?P<minus>[{_DASHES}]++|!)(?=[^\s)）|])
       | [+]?(?P<list>(?ai:list)[:：](?!:)[ ]?(?:[{_QUOTES}][^{_QUOTES}]*+[{_QUOTES}]|[^{_STOP}]*+))
@@ -66,7 +68,7 @@ def lex(query: str) -> list[Lexeme]:
                 unclosed.pop()
             depth += (group == "open") - (group == "close")
             lexemes.append(_sign(query, group, text, start, position))
-            position = lexemes[-1].end
+            position = match.end()
     return lexemes + [Lexeme(")", "", len(query), len(query))] * len(unclosed)
 
 

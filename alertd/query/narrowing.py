@@ -131,7 +131,7 @@ class Narrowing:
         if kind == "!":
             kind, form = "=", fold(form, self.language)
         stored = {kind + form, kind + lead + form} if form.isdigit() else {kind + form}
-        own = [] if kind in "%^" else [token(form)]
+        own = [] if kind in "%^>" else [token(form)]
         return sorted({*own, *(each for stored_key in stored for each in self.differing_tokens(stored_key))})
 
     def _choices(self, key: str) -> list[str]:

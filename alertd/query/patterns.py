@@ -16,7 +16,7 @@ from alertd.text.stemming import analyser, stem
 from alertd.text.words import FREE_DOT, is_unspaced, without_glottal_stops
 
 _MOST_COMBINATIONS = 32
-_LONGEST_ACRONYM = 4  # A longer word in capitals may just have been typed so.
+LONGEST_ACRONYM = 4  # A longer word in capitals may just have been typed so.
 _DISTINCTIVE_STEM = 8  # A stem of this many letters is not shared by chance.
 _ACRONYM_PLURAL = re.compile(r"[A-Z][A-Z\d]+s")
 _UNSPEAKABLE = re.compile("[^aeiouy]{2,3}[^aeioy]")  # gpu, llm
@@ -49,21 +49,32 @@ def reading_of(written: str, term: Term, is_alone: bool, language: str) -> Readi
         return Reading.CAPITALS
     if term.quoted or language == "none":
         return Reading.FORM
-    if written.islower() or not (written.isascii() and written.isalpha()):
+    if written.islower() or not written.isalpha():
         return Reading.WORD
     if _ACRONYM_PLURAL.fullmatch(written):
         return Reading.NAME
-    is_short = len(written) <= _LONGEST_ACRONYM
-    if LANGUAGES[language].snowball != "english":
-        # Names are inflected here, so only a last S is kept from the stemmer.
-        return (
-            Reading.NAME if is_short and written.endswith("S") and not _is_own_stem(written, language) else Reading.WORD
-        )
-    if len(stem(written, language)) >= _DISTINCTIVE_STEM:
-        return Reading.WORD
-    base = lemma(written.lower(), "en") if in_capitals or written.istitle() else None
-    is_word = base == written.lower() if in_capitals and is_short else base and base.islower()
-    return Reading.WORD if is_word else Reading.NAME
+    if LANGUAGES[language].snowball == "english":
+        return Reading.WORD if _is_english_word(written, term.shouted) else Reading.NAME
+    # Names are inflected here, so only a last S is kept from the stemmer.
+    is_short = len(written) <= LONGEST_ACRONYM and written.isascii()
+    return Reading.NAME if is_short and written.endswith("S") and not _is_own_stem(written, language) else Reading.WORD
+
+
+def _is_english_word(written: str, shouted: bool) -> bool:
+    """Tells whether a word with capitals is an ordinary one, such as Mergers, rather than a name, such as Mobil."""
+    lowered = written.lower()
+    if lowered == written.upper() or len(stem(written, "en")) >= _DISTINCTIVE_STEM:
+        return True
+    if written.isupper() and len(written) <= LONGEST_ACRONYM + 1 and not shouted:
+        return False
+    if not (written.isupper() or written.istitle()) or not (base := lemma(lowered, "en")) or not base.islower():
+        return False
+    # Mars, Aids and UPS only look like inflections.
+    return base == lowered or (len(base) > 2 and not _is_listed_name(written))
+
+
+def _is_listed_name(written: str) -> bool:
+    return any(lemma(name, "en") == name for name in (written, written.upper()))
 
 
 def _is_own_stem(written: str, language: str) -> bool:
@@ -100,9 +111,20 @@ def _ways(term: Term, slots: Slots, place: int, turn: int, language: str) -> lis
     else:
         written, form = without_glottal_stops(written), without_glottal_stops(form)
         keys = _word_keys(written, form, reading_of(written, term, is_alone, language), language)
-        pieces = () if _was_joined(slot, term) else in_pieces(written, form, language, is_alone)
+        keys += _joined_ending_keys(form, term, slots[:place], place == len(slots) - 1)
+        is_outer = place in (0, len(slots) - 1)
+        pieces = () if _was_joined(slot, term) else in_pieces(written, form, language, is_alone, is_outer)
         return [*zip(dict.fromkeys(keys)), *pieces]
     return [(key,) for key in keys]
+
+
+def _joined_ending_keys(form: str, term: Term, before: Slots, is_last: bool) -> list[str]:
+    """Gives the keys of a word with an ending: F-35A for F-35, 737s for 737, and Macys for Macy's."""
+    if not form[-1].isdigit():
+        return [f"={form}s"] if term.quoted and f"{form}'s" in term.text.lower().replace("’", "'") else []
+    if is_last and (not form.isdigit() or (before and before[-1].word.written.isalpha())):
+        return [f">{form}"]
+    return [f"={form}s"] if len(form) == 3 and not term.quoted else []
 
 
 def _was_joined(slot: Slot, term: Term) -> bool:
@@ -130,9 +152,9 @@ def _word_keys(written: str, form: str, reading: Reading, language: str) -> list
         return _name_keys(written, form)
     stems = analyser(language).sought_stems(written)
     keys = [f"~{each}" for each in stems]
-    if 1 < len(form) <= _LONGEST_ACRONYM + 1 and form.isascii() and form.isalpha():
+    if 1 < len(form) <= LONGEST_ACRONYM + 1 and form.isascii() and form.replace("&", "").isalpha():
         keys += _acronym_number_keys(form, stems, language)
-    is_acronym = written.isupper() and len(written) < _LONGEST_ACRONYM
+    is_acronym = written.isupper() and len(written) < LONGEST_ACRONYM
     return keys if is_acronym else keys + [f"%{part}" for part in sought_parts(written, language)]
 
 
@@ -144,7 +166,7 @@ def _acronym_number_keys(form: str, stems: list[str], language: str) -> list[str
         return []
     if _UNSPEAKABLE.fullmatch(singular):
         return [f"={other}"]
-    return [f"!{form.upper()}s"] if singular == form and len(form) <= _LONGEST_ACRONYM else []
+    return [f"!{form.upper()}s"] if singular == form and len(form) <= LONGEST_ACRONYM else []
 
 
 def _name_keys(written: str, form: str) -> list[str]:
@@ -152,8 +174,9 @@ def _name_keys(written: str, form: str) -> list[str]:
         return [f"={form}", f"={form[:-1]}"] if len(form) > 3 else [f"!{written}", f"!{form}", f"!{written[:-1]}"]
     if written.isupper():
         # The plural of IR is not IRS.
-        return [f"={form}", f"={form}s" if len(form) > 2 else f"!{written}s"]
-    if written.endswith("s") and len(written) > _LONGEST_ACRONYM:
+        plural = "es" if form.endswith(("s", "x")) else "s"
+        return [f"={form}", f"={form}{plural}" if len(form) > 2 else f"!{written}{plural}"]
+    if written.endswith("s") and len(written) > LONGEST_ACRONYM:
         singular = lemma(written, "en") or re.sub("(?<=...)ies$", "y", form).removesuffix("s")
         return [f"={form}", f"={singular.lower()}"]
     return [f"={form}", f"={form}s"]

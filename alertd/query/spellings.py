@@ -2,39 +2,61 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, product
 
 from alertd.query.keys import Pattern
 from alertd.query.tree import Slot, Term
-from alertd.text.dictionary import lemma
 from alertd.text.folding import unaccent
-from alertd.text.words import APOSTROPHE, Word, is_unspaced
+from alertd.text.words import APOSTROPHE, Word, is_unspaced, written_words
 
 Slots = tuple[Slot, ...]
 
 _MOST_JOINED = 4  # words
 _MOST_DOTTED = 8  # letters
-_TWO_WORDS_IN_ONE = re.compile(r"([A-Z][a-z]+|[A-Z]{2,}?)([A-Z][a-z]+|(?<=[a-z])[A-Z]{2,})")  # ExxonMobil, JPMorgan
-_NAME_AND_NUMBER = re.compile(r"([^\W\d]\w{1,30}[^\W\d])(\d{1,4}[a-z]?)")
+# ExxonMobil, JPMorgan, PhD and AT&T
+_TWO_WORDS_IN_ONE = re.compile(r"([A-Z]?[a-z]+|[A-Z]{2,}?|[A-Z]+(?=&))&?([A-Z][a-z]+|(?<=[a-z&])[A-Z]+)")
+_NAME_AND_NUMBER = re.compile(r"([^\W\d](?:\w{0,30}[^\W\d])?)(\d{1,4}[a-z]?)")
+_WITHOUT_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
+_AND_IN_A_NAME = re.compile(r"\b[A-Z]\w* and [A-Z]")
 _DOTTED_ENDINGS = ("js", "io", "ai", "net", "com")  # Node.js
 # An apostrophe may stand between two vowels of a name, or after its first letter: Hawai'i, O'Brien.
-_ROOM_FOR_APOSTROPHE = re.compile(r"(?<=[aeiou])(?=[aeiou])|(?<=^o)(?=...)|(?<=^[dl])(?=[aeiou]..)")
+_ROOM_FOR_APOSTROPHE = re.compile(
+    r"(?<=[aeiou])(?=[aeiou])|(?<=^o)(?=...)|(?<=^[dl])(?=[aeiou]..)|(?<=^[mn])(?=[bdg]..)"
+)
 # In a phrase, the ways of its words multiply, so pairs of vowels that are mostly one sound are left alone.
 _LIKELY_APOSTROPHE = re.compile(r"(?<=a)(?=[aeiou])|(?<=i)(?=[ai])|(?<=u)(?=u)|(?<=^o)(?=[^lnru]..)")
 
 
 def regroupings(term: Term) -> Iterator[Slots]:
-    """Yields the term's words as they were typed, and then with neighbours written as one."""
+    """Yields the term's words as they were typed, and then in other spellings and with neighbours written as one."""
     slots = _with_acronyms(term.slots) if len(term.slots) > 1 else term.slots
     yield slots
     if len(slots) == 1 and len(slots[0].word.trail) > 1:
         written, lead, trail = slots[0].word
         yield (Slot(Word(written + trail[1:], lead), slots[0].prefix),)
+    if len(slots) > 1:
+        yield from _with_other_and(slots, term.text)
+    if not term.text.isascii() and (spelled_out := tuple(map(_without_umlauts, slots))) != slots:
+        yield spelled_out
     if 1 < len(slots) <= _MOST_JOINED:
         for place, (first, second) in enumerate(pairwise(slots)):
             if _may_join(first, second, term):
                 joined = Word(first.word.written + second.word.written, first.word.lead, second.word.trail)
                 yield *slots[:place], Slot(joined, second.prefix), *slots[place + 2 :]
+
+
+def _with_other_and(slots: Slots, text: str) -> Iterator[Slots]:
+    """Yields a name's words with "and" for its ampersand, or the reverse. An ampersand alone is no word."""
+    if " & " in text and "*" not in text:
+        yield _with_acronyms(tuple(map(Slot, written_words(text.replace(" & ", " and ")))))
+    elif _AND_IN_A_NAME.search(text):
+        yield tuple(slot for slot in slots if slot.word.written != "and")
+
+
+def _without_umlauts(slot: Slot) -> Slot:
+    """Spells Müller as Mueller, as the foreign press does."""
+    written = slot.word.written.translate(_WITHOUT_UMLAUTS)
+    return slot._replace(word=slot.word._replace(written=written)) if written[:1].isupper() else slot
 
 
 def _with_acronyms(slots: Slots) -> Slots:
@@ -68,22 +90,28 @@ def _may_join(first: Slot, second: Slot, term: Term) -> bool:
     return is_name or f"{left} {right}" not in " ".join(term.text.split())
 
 
-def _is_initials(form: str) -> bool:
-    """Tells whether a word in lower case may be an acronym, as uk and usa are."""
-    return len(form) == 2 or (len(form) == 3 and form.isascii() and lemma(form, "en") is None)
+def _numbered_in_pieces(name: str, number: str) -> Iterator[Pattern]:
+    """Yields COVID-19 for covid19, G-7 for G7 and TLS 1 for TLSv1. A short name counts only in capitals."""
+    names = ["=" + name] if len(name) > 2 else ["!" + "_" * (len(name) == 1) + name.upper()]
+    names += ["=" + name[:-1]] if len(name) > 3 and name.endswith("v") else []
+    return product(names, ["=" + number, ">" + number] if number.isdigit() else ["=" + number])
 
 
-def in_pieces(written: str, form: str, language: str, is_alone: bool) -> Iterator[Pattern]:
-    """Yields the patterns of one word as it is printed in several. `is_alone` says that it is a whole term."""
-    if not written.isalnum() or written.isdigit():
+def in_pieces(written: str, form: str, language: str, is_alone: bool, is_outer: bool) -> Iterator[Pattern]:
+    """Yields the patterns of one word as it is printed in several. It may be a whole term, or at an end of one."""
+    if not written.replace("&", "").isalnum() or written.isdigit():
         return
-    is_lower = written.islower()
-    if form.isalpha() and (1 < len(form) <= _MOST_DOTTED if written.isupper() else is_alone and _is_initials(form)):
+    is_lower, in_capitals = written.islower(), written.isupper()
+    # Acronyms are typed in lower case too: sec, or "uk inflation".
+    most_initials = _MOST_DOTTED if in_capitals else 3 if is_alone else 2 if is_outer else 0
+    if 1 < len(form) <= most_initials and form.isalpha():
         yield f"=_{form[0]}", *(f"=.{letter}" for letter in form[1:])
+        if in_capitals and len(form) <= 3:  # J. K. Rowling
+            yield tuple(f"!_{letter}" for letter in unaccent(written, language))
     if not written[1:].islower() and (two := _TWO_WORDS_IN_ONE.fullmatch(unaccent(written, language))):
         yield f"!{two[1]}", f"!{two[2]}"
     if not form.isalpha() and (numbered := _NAME_AND_NUMBER.fullmatch(form)):
-        yield f"={numbered[1]}", f"={numbered[2]}"
+        yield from _numbered_in_pieces(*numbered.groups())
     if form[3:].endswith(_DOTTED_ENDINGS):
         ending = next(filter(form.endswith, _DOTTED_ENDINGS))
         yield f"={form.removesuffix(ending)}", f"=.{ending}"

@@ -30,6 +30,7 @@ class Term(NamedTuple):
     fields: tuple[str, ...]
     quoted: bool
     cased: bool
+    shouted: bool = False  # The whole query is in capitals, so they do not mark an acronym.
 
 
 class Filter(NamedTuple):

@@ -6,7 +6,7 @@ from functools import cache
 # Nearly every text holds these, so in capitals they can only be meant as acronyms. Words that join the parts of
 # a name, as in BANK OF AMERICA, are not among them.
 _EVERYDAY_ENGLISH = "all am are be but can do go had has he her him his how if is it its me my no one our out see she "
-_EVERYDAY_ENGLISH += "so up us was we who why you"
+_EVERYDAY_ENGLISH += "so un up us was we who why you"
 _EVERYDAY = {
     "da": "de er vi",
     "de": "aus bis da er es ich ist man mit sie um wir",

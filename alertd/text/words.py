@@ -36,7 +36,7 @@ _WORD = regex.compile(
       (?P<trail>[+](?!{_LETTER})|(?=(?P<at>@)))?
       (?: ['’ʼ＇][sS]{_END}                                                             # Apple's, İzmir'de
         | (?<=[\p{{Lu}}\d]\p{{L}}{{2,30}})['’](?P<ending>n?[dt][ae](?:n|ki)?|n?[ıiuü]n|[yn]?[ıiuüae]|y?l[ae]){_END}
-        | (?=(?P<apostrophe>['’‘ʼ]){_LETTER})
+        | (?=(?P<apostrophe>['’‘ʼ`´]){_LETTER})
       )?
     | (?P<pause>{_PAUSES})?(?P<word>{_UNSPACED}[\p{{M}}ﾞﾟำຳ]*+)                         # each letter is a word
     """,
@@ -47,7 +47,7 @@ _MAYBE_UNSPACED = re.compile("[\u0e00-\u1aff\u2e80-\U0001b2ff\U00020000-\U0003ff
 _PLAIN_LETTERS = re.compile("[0-9A-Za-zÀ-ÖØ-öø-ıΑ-ΡΣ-ώЀ-џ]++")  # which need neither normalising nor `_WORD`
 _PLAIN_WORD_OR_PIECE = re.compile(rf"({_PLAIN_LETTERS.pattern})[,.]?(?!\S)|\S+")
 _INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
-_PUNCTUATION = b'\n!"%()*,-/:;<=>?[\\]^_`{|}~'  # all in ASCII that plays no part in a word
+_PUNCTUATION = b'\n!"%()*,-/:;<=>?[\\]^_{|}~'  # all in ASCII that plays no part in a word
 _BLANK_PUNCTUATION = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
 _DOT_BEFORE_NO_LETTER = re.compile(rb"\.(?![A-Za-z])(?<!\.\.)")
 _GLOTTAL_STOPS = str.maketrans("", "", "ʻʾʿ")
