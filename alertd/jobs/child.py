@@ -19,8 +19,7 @@ def main() -> None:
     # The parent decides when to stop: a signal to the whole group must not look like a feed's fault.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
-    with suppress(ValueError):  # a lower limit is already in force
-        resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY, MAX_MEMORY))
+    limit_memory()
     os.nice(5)
     gc.set_threshold(50_000)  # parsing makes many objects and few cycles
     threading.Thread(target=_end_with_parent, daemon=True).start()
@@ -29,6 +28,12 @@ def main() -> None:
         seconds, _, job = line.partition(b" ")
         signal.setitimer(signal.ITIMER_PROF, float(seconds))  # This kills even in the middle of a C call.
         print(json.dumps(perform(*json.loads(job))), file=answers, flush=True)
+
+
+def limit_memory(**_: object) -> None:
+    """Limits this process's memory. Celery calls it too, with arguments that it does not need."""
+    with suppress(ValueError):  # A lower limit is already in force.
+        resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY, MAX_MEMORY))
 
 
 def _end_with_parent() -> None:

@@ -22,7 +22,7 @@ from alertd.jobs.functions import Json, result_of
 
 ATTEMPTS = 3
 OUTAGE_SECONDS = 30  # how long a job waits for a broker that does not answer
-TIME_LIMITS = {"fetch": 40, "download": 40}  # in seconds
+TIME_LIMITS = {"fetch": 40}  # in seconds
 LONGEST_SECONDS = 120  # for the other jobs, which compute
 JOBS_AT_ONCE = 200
 _CLOCK_SLACK = 120  # Workers drop a message that the daemon has given up, which they tell by their own clocks.

@@ -1,14 +1,12 @@
 """Runs jobs for a daemon elsewhere: the worker's side. It opens no database."""
 
 import logging
-import resource
-from contextlib import suppress
 
 from celery import signals
 
 from alertd.base.addresses import redact
 from alertd.jobs import broker
-from alertd.jobs.child import MAX_MEMORY
+from alertd.jobs.child import limit_memory
 from alertd.jobs.functions import Json, perform
 
 log = logging.getLogger(__name__)
@@ -26,7 +24,7 @@ def run_worker(url: str, concurrency: int) -> None:
     celery.conf.worker_max_memory_per_child = _RETIRING_KB
     celery.task(name=broker.TASK, shared=False, lazy=False)(_job)
     signals.setup_logging.connect(_keep_our_logging)
-    signals.worker_process_init.connect(_limit_memory)
+    signals.worker_process_init.connect(limit_memory)
     signals.worker_ready.connect(announce)
     alone = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
     # Only a pool of processes can enforce time limits.
@@ -40,8 +38,3 @@ def _job(name: str, arguments: Json) -> Json:
 
 def _keep_our_logging(**_: object) -> None:
     """Does nothing, since Celery leaves logging as it is once this signal has a receiver."""
-
-
-def _limit_memory(**_: object) -> None:
-    with suppress(ValueError):  # A lower limit is already in force.
-        resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY, MAX_MEMORY))
