@@ -16,7 +16,7 @@ import click
 from alertd.base.errors import AlertdError, ConfigError, QueryError, UsageError
 from alertd.base.logs import set_up_logging
 from alertd.base.runtime import start_quickly
-from alertd.cli.output import clean
+from alertd.cli.output import warn
 
 # Each command's module, which is imported only when the command is needed.
 COMMANDS = {
@@ -70,12 +70,12 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except AlertdError as error:
-            click.echo(f"alertd: {clean(str(error), lines=True)}", err=True)
+            warn(str(error), lines=True)
             ctx.exit(2 if isinstance(error, ConfigError | UsageError | QueryError) else 1)
         except OSError as error:
             if error.errno != errno.ENOSPC:
                 raise
-            click.echo("alertd: the disk is full, so the output is incomplete", err=True)
+            warn("the disk is full, so the output is incomplete")
             ctx.exit(1)
 
 

@@ -11,7 +11,7 @@ from alertd.base.addresses import redact
 from alertd.base.errors import UsageError
 from alertd.base.wording import counted, shorten
 from alertd.cli.common import json_option, open_app
-from alertd.cli.output import clean, print_json
+from alertd.cli.output import clean, print_json, warn
 
 if TYPE_CHECKING:
     from alertd.app.import_export.adding import ImportResult
@@ -100,7 +100,7 @@ def import_(file: BinaryIO, user: str | None, search: tuple[str, ...], dry_run: 
 
 def _report(result: "ImportResult", verb: str, as_json: bool) -> None:
     for problem in (*result.problems, *result.notes):
-        click.echo(f"alertd: {clean(problem, lines=True)}", err=True)
+        warn(problem, lines=True)
     if as_json:
         print_json([vars(result) | {"sources": list(result.sources), "topics": list(result.topics)}])
         return

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from alertd.base.logs import clean as clean
+from alertd.domain.item import StoredItem
 
 
 def print_json(rows: Iterable[Mapping[str, Any]]) -> None:
@@ -21,6 +22,16 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
     widths = [*(max(map(len, column)) for column in list(zip(*cells, strict=True))[:-1]), 0]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
     click.echo("\n".join([click.style(lines[0], bold=True), *lines[1:]]))
+
+
+def print_items(stored: Iterable[StoredItem]) -> None:
+    rows = ((one.id, one.item.source, one.item.title or one.item.text[:80]) for one in stored)
+    print_table(("id", "source", "title"), rows)
+
+
+def warn(problem: str, lines: bool = False) -> None:
+    """Prints a problem on standard error."""
+    click.echo(f"alertd: {clean(problem, lines)}", err=True)
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from alertd.base.errors import UsageError
 from alertd.base.runtime import switch_threads_often
 from alertd.base.wording import counted
 from alertd.cli.common import json_option, open_app
-from alertd.cli.output import clean, print_json, progress
+from alertd.cli.output import print_json, progress, warn
 
 if TYPE_CHECKING:
     from alertd.app.alertd import Alertd
@@ -75,13 +75,13 @@ def ingest(files: Sequence[str], source: str, as_json: bool) -> None:
     into, totals, status = app.roster.source(source), [], 0
     with progress("Reading items") as advance, closing(LocalRunner()) as parser:
         for name in files:
-            warn = partial(_warn, "standard input" if name == "-" else click.format_filename(name))
-            ingestion = Ingestion(app, app.intake, into, parser, warn, advance)
+            report = partial(_warn, "standard input" if name == "-" else click.format_filename(name))
+            ingestion = Ingestion(app, app.intake, into, parser, report, advance)
             try:
                 with click.open_file(name, "rb") as stream:
                     ingestion.take(stream)
             except (OSError, UsageError) as error:
-                warn(getattr(error, "strerror", None) or str(error))
+                report(getattr(error, "strerror", None) or str(error))
                 ingestion.counts.problems, status = ingestion.counts.problems + 1, 2
             totals.append(ingestion.counts)
     if as_json:
@@ -93,7 +93,7 @@ def ingest(files: Sequence[str], source: str, as_json: bool) -> None:
 
 
 def _warn(subject: str, problem: str) -> None:
-    click.echo(clean(f"alertd: {subject}: {problem}"), err=True)
+    warn(f"{subject}: {problem}")
 
 
 def _found(new: int, decisions: int) -> str:

@@ -7,7 +7,7 @@ import click
 
 from alertd.base.errors import UsageError
 from alertd.cli.common import json_option, open_app
-from alertd.cli.output import clean, print_json, print_table
+from alertd.cli.output import clean, print_items, print_json
 
 if TYPE_CHECKING:
     from alertd.app.preview import Change, Preview
@@ -93,9 +93,7 @@ def _print_change(verb: str, change: "Change", limit: int) -> None:
 def _print_items(stored: Sequence["StoredItem"]) -> None:
     if stored:
         click.echo()
-        print_table(
-            ("id", "source", "title"), ((s.id, s.item.source, s.item.title or s.item.text[:80]) for s in stored)
-        )
+        print_items(stored)
 
 
 @click.command()

@@ -3,7 +3,7 @@
 import click
 
 from alertd.cli.common import json_option, open_app
-from alertd.cli.output import clean, print_json, print_table
+from alertd.cli.output import clean, print_items, print_json
 
 VOTES = {"yes": True, "no": False, "clear": None}
 
@@ -25,8 +25,7 @@ def items(source: str | None, as_json: bool) -> None:
             for one in stored
         )
     else:
-        rows = ((one.id, one.item.source, one.item.title or one.item.text[:80]) for one in stored)
-        print_table(("id", "source", "title"), rows)
+        print_items(stored)
 
 
 @click.command()

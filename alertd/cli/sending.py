@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from alertd.cli.common import json_option, open_app
-from alertd.cli.output import clean, print_json
+from alertd.cli.output import clean, print_json, warn
 
 if TYPE_CHECKING:
     from alertd.delivery.report import SendReport
@@ -26,7 +26,7 @@ def send(dry_run: bool, as_json: bool) -> None:
     else:
         _print(report)
     for problem in sorted(report.problems):
-        click.echo(f"alertd: {clean(problem)}", err=True)
+        warn(problem)
     if report.failures:
         click.get_current_context().exit(1)
 
@@ -43,6 +43,6 @@ def _print(report: "SendReport") -> None:
     failures = Counter((failure.user, failure.error, failure.next_try is None) for failure in report.failures)
     for (user, error, final), count in failures.items():
         outcome = ("failed" if final else "kept for another try") + (f", {count} messages" if count > 1 else "")
-        click.echo(clean(f"alertd: {user}: {error} ({outcome})"), err=True)
+        warn(f"{user}: {error} ({outcome})")
     if not (report.previews or report.delivered or report.failures):
         click.echo("Nothing to send.")

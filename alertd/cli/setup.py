@@ -9,7 +9,7 @@ import click
 from alertd.app.starter import write_starter
 from alertd.base.wording import counted
 from alertd.cli.common import config_path, json_option, open_app
-from alertd.cli.output import clean, print_json
+from alertd.cli.output import clean, print_json, warn
 
 _MARKS = {True: click.style("ok    ", fg="green"), False: click.style("FAILED", fg="red"), None: "later "}
 
@@ -38,7 +38,7 @@ def check(online: bool, as_json: bool) -> None:
     config.check_queries()
     checks.check_secrets(config)
     for warning in checks.warnings(config):
-        click.echo(f"alertd: warning: {clean(warning)}", err=True)
+        warn(f"warning: {warning}")
     sizes = len(config.settings.sources), len(config.settings.users), len(list(config.topics()))
     summary = ", ".join(map(counted, sizes, ("source", "user", "topic")))
     failed, errors = False, checks.sharing_errors(config)

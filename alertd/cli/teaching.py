@@ -13,7 +13,7 @@ import click
 from alertd.base.errors import UsageError
 from alertd.base.wording import counted, shorten
 from alertd.cli.common import json_option, open_app
-from alertd.cli.output import clean, print_json, print_table
+from alertd.cli.output import clean, print_json, print_table, warn
 
 
 @click.command()
@@ -32,7 +32,7 @@ def teach(topic: str, given: tuple[str, ...], unwanted: bool, texts: tuple[str, 
     found = app.roster.topic_at(topic)
     result = teach_from(app, found, _files(given, texts), not unwanted, on_site=False)
     for problem in result.problems:
-        click.echo(f"alertd: {clean(problem)}", err=True)
+        warn(problem)
     if as_json:
         print_json([vars(result)])
     else:
@@ -40,7 +40,7 @@ def teach(topic: str, given: tuple[str, ...], unwanted: bool, texts: tuple[str, 
         left_out = f"; {len(result.problems):,} left out" if result.problems else ""
         click.echo(clean(f"Taught {found.path} {counted(result.taught, 'example')} of what is {kind}{left_out}."))
     if result.taught and found.mode == "exact":
-        click.echo('alertd: this topic has mode = "exact", so it learns nothing until you change that', err=True)
+        warn('this topic has mode = "exact", so it learns nothing until you change that')
     if result.problems:
         sys.exit(1)
 
