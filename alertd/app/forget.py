@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from alertd.base.errors import UsageError
 from alertd.store import erasure
 from alertd.workspace.indexing import shrink_index
+from alertd.workspace.roster import Roster
 from alertd.workspace.workspace import Workspace
 
 
@@ -13,6 +14,14 @@ class Forgetting:
     user_ids: list[int]
     topic_ids: list[int]
     votes: int
+
+    def followers(self, roster: Roster) -> set[str]:
+        """Names those who follow the topics, and keep their own votes."""
+        topics = [roster.topics[id] for id in self.topic_ids if id in roster.topics]
+        return {one.user.name for topic in topics for one in roster.readers_of(topic)[1:]}
+
+    def is_in_config(self, roster: Roster) -> bool:
+        return any(id in roster.users for id in self.user_ids) or any(map(roster.listed, self.topic_ids))
 
 
 def plan_forgetting(workspace: Workspace, path: str) -> Forgetting:

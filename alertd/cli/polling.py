@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import asdict
 from functools import partial
-from typing import TYPE_CHECKING
 
 import click
 
@@ -13,10 +12,6 @@ from alertd.base.runtime import switch_threads_often
 from alertd.base.wording import counted
 from alertd.cli.common import json_option, open_app
 from alertd.cli.output import print_json, progress, warn
-
-if TYPE_CHECKING:
-    from alertd.app.alertd import Alertd
-    from alertd.workspace.roster import Source
 
 
 @click.command()
@@ -28,9 +23,11 @@ def poll(sources: Sequence[str], as_json: bool) -> None:
     A SOURCE may also be a service, or a USER/TOPIC, for their searches.
     A server's Retry-After still holds. A feed that is gone (410) is tried only if it is named.
     """
+    from alertd.app.polled_sources import sources_to_poll
+
     switch_threads_often()  # so that the parsing processes are kept supplied
     app = open_app()
-    chosen = [source for name in sources for source in _named(app, name)] or _all_but_gone(app)
+    chosen = sources_to_poll(app, sources, _warn)
     with progress("Polling", sum(source.settings.url is not None for source in chosen)) as advance:
         results = app.poller.poll(chosen, advance)
     failed = sum(result.error is not None for result in results)
@@ -40,22 +37,6 @@ def poll(sources: Sequence[str], as_json: bool) -> None:
         found = _found(sum(result.new for result in results), sum(result.decisions for result in results))
         click.echo(f"Polled {counted(len(results), 'source')}: {found}{f'; {failed} failed' if failed else ''}.")
     click.get_current_context().exit(1 if failed else 0)
-
-
-def _named(app: "Alertd", name: str) -> list["Source"]:
-    sources = app.roster.sources.values()
-    found = [one for one in sources if one.name == name or (one.search and name in one.name.rsplit("/", 1))]
-    return found or [app.roster.source(name)]
-
-
-def _all_but_gone(app: "Alertd") -> list["Source"]:
-    from alertd.workspace.source_health import source_health
-
-    healths = source_health(app)
-    for health in healths:
-        if health.state == "gone":
-            _warn(health.source.name, health.error or "")
-    return [health.source for health in healths if health.state != "gone"]
 
 
 @click.command()

@@ -36,15 +36,11 @@ def forget(who: str, yes: bool, as_json: bool) -> None:
     app = open_app()
     plan = plan_forgetting(app, who)
     what = f"{who}: {counted(len(plan.topic_ids), 'topic')} with {counted(plan.votes, 'vote')}"
-    shared = [app.roster.topics[id] for id in plan.topic_ids if id in app.roster.topics]
-    if followers := {one.user.name for topic in shared for one in app.roster.readers_of(topic)[1:]}:
+    if followers := plan.followers(app.roster):
         what += f" ({counted(len(followers), 'follower keeps', 'followers keep')} their own)"
     if sys.stdin.isatty() and not yes:
         click.confirm(f"Erase {what}, for good?", abort=True)
-    listed = set(plan.user_ids) & set(app.roster.users) or set(plan.topic_ids) & {
-        *app.roster.subscriptions,
-        *app.roster.refused_follows,
-    }
+    listed = plan.is_in_config(app.roster)
     erase(app, plan)
     if as_json:
         print_json([{"forgot": who, "topics": len(plan.topic_ids), "votes": plan.votes}])
