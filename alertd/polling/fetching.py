@@ -11,6 +11,8 @@ from alertd.sources.feeds.feed import ACCEPT, MAX_FEED_BYTES
 from alertd.sources.http.proxies import basic_authorization
 from alertd.workspace.workspace import Workspace
 
+MAX_PAGE_BYTES = 8 << 20  # This is for one article, where a feed may hold hundreds.
+
 
 @dataclass(frozen=True, slots=True)
 class Document:

@@ -12,7 +12,7 @@ from dataclasses import replace
 from alertd.base.errors import RefusedError, SourceError
 from alertd.deciding.intake import BACKLOG_AGE
 from alertd.polling.changes import Change, sort_entries
-from alertd.polling.fetching import fetch
+from alertd.polling.fetching import MAX_PAGE_BYTES, fetch
 from alertd.polling.pacing import service_of
 from alertd.polling.poll import Poll, explain
 from alertd.store import items, owed_articles
@@ -21,7 +21,6 @@ from alertd.store.owed_articles import OwedArticle
 
 log = logging.getLogger(__name__)
 
-MAX_PAGE_BYTES = 8 << 20
 BUDGET_SECONDS = 300  # The articles of one reading get this long in all.
 RETRY_SECONDS = 7 * 86400  # A page that still fails after this long is given up.
 _EAGER_SECONDS = 120  # A page that has failed for less than this is tried at every poll.

@@ -16,13 +16,12 @@ from alertd.base.errors import AlertdError, SourceError, StorageError
 from alertd.base.wording import shorten
 from alertd.config.model import DocumentSettings
 from alertd.domain.item import Item
-from alertd.polling.fetching import fetch
+from alertd.polling.fetching import MAX_PAGE_BYTES, fetch
 from alertd.polling.pacing import service_of
 from alertd.sources.bibliography import Report
 from alertd.sources.links import clean_link
 from alertd.workspace.roster import User
 
-MAX_PAGE_BYTES = 8 << 20
 FETCHES_AT_ONCE = 8
 _ARXIV_PDF = re.compile(r"^https?://(?:www\.)?arxiv\.org/pdf/(.+?)(?:\.pdf)?$")
 
