@@ -13,8 +13,7 @@ from alertd.domain.item import Item
 from alertd.jobs.functions import unpack_entries
 from alertd.polling.fetching import Document, fetch
 from alertd.polling.pacing import Service, service_of
-from alertd.sources.fingerprints import Fingerprints, hashed
-from alertd.store import seen
+from alertd.sources.fingerprints import Fingerprints
 from alertd.workspace.roster import Source
 from alertd.workspace.workspace import Workspace
 
@@ -63,11 +62,6 @@ class Visit:
             "parse", document.as_arguments() | {"type": type, "select": dict(select or {})}
         )
         return Reading(unpack_entries(parsed), title=parsed["title"], fresh_for=parsed["ttl"], flaw=parsed["flaw"])
-
-    def knows(self, keys: Iterable[str]) -> set[str]:
-        """Returns those of the keys under which the source has stored an entry before."""
-        by_hash = {hashed(key): key for key in keys}
-        return {by_hash[known] for known in seen.by_keys(self.workspace.db, self.source.id, by_hash)}
 
 
 class Kind:
