@@ -116,7 +116,7 @@ class DocumentSettings(Remote):
 
     @property
     def kind(self) -> str:
-        return self.type if (kind := super().kind) == "feed" and self.type in ("page", "json") else kind
+        return self.type if (kind := super().kind) == "feed" and self.type and self.type != "mailbox" else kind
 
     @field_validator("select", mode="plain")
     @classmethod
