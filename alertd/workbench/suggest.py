@@ -6,10 +6,11 @@ stored items stand in for the stream, and the topic's model, which the votes hav
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from alertd.app.alertd import Alertd
 from alertd.base.errors import UsageError
 from alertd.domain.item import StoredItem
 from alertd.learning.classifiers import searches
@@ -26,9 +27,6 @@ from alertd.workbench.proposals import Sample, choose, rule_merit, shortlist
 from alertd.workbench.voted import examples_with
 from alertd.workspace.roster import Topic
 from alertd.workspace.search import search
-
-if TYPE_CHECKING:
-    from alertd.app.alertd import Alertd
 
 FEWEST_VOTES, FEWEST_YES = 10, 3
 MOST_ITEMS, MOST_CHARACTERS, MOST_OLDER_HITS = 6000, 8_000_000, 200
@@ -55,7 +53,7 @@ class Suggestion:
         return {"edit": self.edit, "query": self.query, "gain": self.gain, **changes}
 
 
-def suggest(app: "Alertd", topic: Topic) -> list[Suggestion]:
+def suggest(app: Alertd, topic: Topic) -> list[Suggestion]:
     """Returns suggestions, the best first. Raises UsageError when there are too few votes."""
     return Adviser(app, topic, seed=0).suggestions(RULE, "forward")
 
@@ -63,7 +61,7 @@ def suggest(app: "Alertd", topic: Topic) -> list[Suggestion]:
 class Adviser:
     """Gathers the evidence on one topic, which is most of the work."""
 
-    def __init__(self, app: "Alertd", topic: Topic, seed: int) -> None:
+    def __init__(self, app: Alertd, topic: Topic, seed: int) -> None:
         if not topic.query:
             raise UsageError(f"{topic.path} has no query to improve; its examples and votes decide alone")
         examples, votes = examples_with(app, topic, FEWEST_VOTES, FEWEST_YES, 0)
@@ -108,13 +106,10 @@ class Adviser:
         return Suggestion(written(offer), query, gain, latest(shown & ~hit), latest(hit & ~shown), offer)
 
 
-def _stream(app: "Alertd", topic: Topic) -> tuple[list[StoredItem], float]:
+def _stream(app: Alertd, topic: Topic) -> tuple[list[StoredItem], float]:
     """Returns the latest items that the topic follows and older hits, and how many items a latest one stands for."""
     user, last_id = topic.user, items.next_id(app.db) - 1
-    ids = [
-        row[0]
-        for row in samples.latest(app.db, last_id, user.private_sources - user.own_sources, topic.sources, MOST_ITEMS)
-    ]
+    ids = [row[0] for row in samples.latest(app.db, last_id, user.hidden_sources, topic.sources, MOST_ITEMS)]
     latest: list[StoredItem] = []
     room = MOST_CHARACTERS
     while room > 0 and (piece := ids[len(latest) : len(latest) + 100]):

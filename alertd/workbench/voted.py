@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from alertd.app.alertd import Alertd
 from alertd.base.errors import UsageError
 from alertd.deciding.trainer import fit_topic
 from alertd.learning.classifiers.corpus import Corpus, Parts, Scores
@@ -16,13 +16,10 @@ from alertd.store.votes import Vote
 from alertd.workbench.subject import Prediction
 from alertd.workspace.roster import Topic
 
-if TYPE_CHECKING:
-    from alertd.app.alertd import Alertd
-
 FEWEST_VOTES, FEWEST_EACH_WAY = 20, 5
 
 
-def examples_with(app: "Alertd", topic: Topic, votes: int, yes: int, no: int) -> tuple[Examples, list[Vote]]:
+def examples_with(app: Alertd, topic: Topic, votes: int, yes: int, no: int) -> tuple[Examples, list[Vote]]:
     """Returns what the topic learns from, if it has at least so many votes."""
     found = app.decider.examples(topic)
     cast = [vote.relevant for vote in found[1]] if found else []
@@ -37,7 +34,7 @@ def examples_with(app: "Alertd", topic: Topic, votes: int, yes: int, no: int) ->
 class TopicVotes:
     caveat = "Only voted items are measured, so what the topic never showed does not lower its recall here."
 
-    def __init__(self, app: "Alertd", topic: Topic) -> None:
+    def __init__(self, app: Alertd, topic: Topic) -> None:
         self.name, self._topic = topic.path, topic
         self._examples, votes = examples_with(app, topic, FEWEST_VOTES, FEWEST_EACH_WAY, FEWEST_EACH_WAY)
         items, relevant = [vote.stored.item for vote in votes], self._examples.relevant
