@@ -33,13 +33,15 @@ def model(db: Database, source_id: int) -> bytes | None:
 
 
 def trained_on(db: Database, source_id: int) -> str | None:
-    sql = "SELECT lessons FROM spam_filters WHERE source_id = ? AND model IS NOT NULL"
+    sql = "SELECT examples_version FROM spam_filters WHERE source_id = ? AND model IS NOT NULL"
     found: str | None = db.value(sql, [source_id])
     return found
 
 
 def put_model(db: Database, source_id: int, arrays: bytes, version: str) -> None:
-    db.execute("UPDATE spam_filters SET model = ?, lessons = ? WHERE source_id = ?", [arrays, version, source_id])
+    db.execute(
+        "UPDATE spam_filters SET model = ?, examples_version = ? WHERE source_id = ?", [arrays, version, source_id]
+    )
 
 
 def add_examples(db: Database, source_id: int, examples: Iterable[StoredExample]) -> None:

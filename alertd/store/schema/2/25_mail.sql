@@ -17,3 +17,5 @@ CREATE TABLE direct_votes (
     PRIMARY KEY (topic_id, item_id)
 ) WITHOUT ROWID;
 CREATE INDEX direct_votes_item ON direct_votes (item_id);
+
+ALTER TABLE spam_filters RENAME COLUMN lessons TO examples_version;
