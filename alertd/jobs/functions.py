@@ -47,7 +47,9 @@ def parse(body: str, url: str, content_type: str, type: str = "feed", select: Js
     from alertd.sources.documents import parse_document
 
     feed = parse_document(b64decode(body), url, content_type, type, select or {})
-    entries = [(_pack_item(item), marks) for item, marks in zip(feed.items, feed.marks, strict=True)]
+    entries = [
+        (_pack_item(item), fingerprints) for item, fingerprints in zip(feed.items, feed.fingerprints, strict=True)
+    ]
     return {"title": feed.title, "entries": entries, "ttl": feed.ttl, "flaw": feed.flaw}
 
 
@@ -56,7 +58,9 @@ def parse_reply(body: str, url: str, content_type: str, type: str, select: Json,
     from alertd.sources.services.replies import read_reply
 
     feed, total, following, warning = read_reply(b64decode(body), url, content_type, type, select, signals)
-    entries = [(_pack_item(item), marks) for item, marks in zip(feed.items, feed.marks, strict=True)]
+    entries = [
+        (_pack_item(item), fingerprints) for item, fingerprints in zip(feed.items, feed.fingerprints, strict=True)
+    ]
     return {"entries": entries, "flaw": feed.flaw, "total": total, "next": following, "warning": warning}
 
 
@@ -145,7 +149,7 @@ def _pack_item(item: Item) -> list[Any]:
 
 def unpack_entries(feed: Json) -> dict[Fingerprints, Item]:
     """Reads the result of `parse`. An entry that the feed lists twice is one."""
-    return {Fingerprints(*marks): unpack_item(item) for item, marks in feed["entries"]}
+    return {Fingerprints(*fingerprints): unpack_item(item) for item, fingerprints in feed["entries"]}
 
 
 def unpack_item(values: list[Any]) -> Item:

@@ -58,8 +58,10 @@ class Admission:
             added = dict(zip(ids, new, strict=True))
             if returned := [one.pruned_id for one in new if one.pruned_id is not None]:
                 pruned.forget(self.db, returned)
-            if marks := [(id, one.key) for id, one in (added | old).items() if isinstance(one.key, Fingerprints)]:
-                seen.put(self.db, self.source.id, marks)
+            if fingerprints := [
+                (id, one.key) for id, one in (added | old).items() if isinstance(one.key, Fingerprints)
+            ]:
+                seen.put(self.db, self.source.id, fingerprints)
             if keys := [(id, one.key) for id, one in added.items() if isinstance(one.key, int)]:
                 seen.put_keys(self.db, self.source.id, keys)
             self.note(added | old)

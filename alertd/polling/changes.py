@@ -52,13 +52,17 @@ def _sort_by_fingerprints(
     listed = list(entries)
     known = seen.resembling(db, source.id, listed)
     pairs, changes = identify(listed, known), []
-    for position, marks in enumerate(listed):
+    for position, fingerprints in enumerate(listed):
         if (id := pairs.get(position)) is None:
-            changes.append(Change(entries[marks], marks))
-        elif marks.stored != (old := known[id]).stored or afresh:
-            edited = afresh or (marks.link, marks.title, marks.body) != (old.link, old.title, old.body)
-            reworded = (marks.title, marks.sketch) != (old.title, old.sketch)
-            changes.append(Change(entries[marks], marks, id, edited, reworded))
+            changes.append(Change(entries[fingerprints], fingerprints))
+        elif fingerprints.stored != (old := known[id]).stored or afresh:
+            edited = afresh or (fingerprints.link, fingerprints.title, fingerprints.body) != (
+                old.link,
+                old.title,
+                old.body,
+            )
+            reworded = (fingerprints.title, fingerprints.sketch) != (old.title, old.sketch)
+            changes.append(Change(entries[fingerprints], fingerprints, id, edited, reworded))
     return changes
 
 

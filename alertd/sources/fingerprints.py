@@ -69,8 +69,8 @@ def containment(one: Fingerprints, other: Fingerprints) -> float:
     return len(first & second) / min(len(first), len(second)) if first and second else 0.0
 
 
-def _words(marks: Fingerprints) -> set[str]:
-    return {marks.sketch[at : at + 4] for at in range(0, len(marks.sketch), 4)}
+def _words(fingerprints: Fingerprints) -> set[str]:
+    return {fingerprints.sketch[at : at + 4] for at in range(0, len(fingerprints.sketch), 4)}
 
 
 def _address(text: str) -> int:

@@ -104,14 +104,20 @@ class _Poll:
             self._tells(entry, "link") or entry.body == old.body or (self._tells(entry, "title") and _alike(entry, old))
         )
 
-    def _tells(self, marks: Fingerprints, part: str) -> bool:
+    def _tells(self, fingerprints: Fingerprints, part: str) -> bool:
         """Tests whether this part sets the item apart from the feed's others."""
-        value = getattr(marks, part)
+        value = getattr(fingerprints, part)
         return bool(value) and value not in self.shared[part]
 
-    def _name(self, marks: Fingerprints) -> int:
+    def _name(self, fingerprints: Fingerprints) -> int:
         """Returns the GUID or link that the feed knows the item by, or 0."""
-        return marks.guid if self._tells(marks, "guid") else marks.link if self._tells(marks, "link") else 0
+        return (
+            fingerprints.guid
+            if self._tells(fingerprints, "guid")
+            else fingerprints.link
+            if self._tells(fingerprints, "link")
+            else 0
+        )
 
     def _redated(self, entry: Fingerprints, old: Fingerprints) -> bool:
         return bool(entry.date and old.date) and entry.date != old.date and not self.restamped

@@ -31,7 +31,9 @@ def resembling(db: Database, source_id: int, entries: Sequence[Fingerprints]) ->
 
 
 def put(db: Database, source_id: int, items: Iterable[tuple[int, Fingerprints]]) -> None:
-    rows = ((id, source_id, *marks.stored[:-1], bytes.fromhex(marks.sketch)) for id, marks in items)
+    rows = (
+        (id, source_id, *fingerprints.stored[:-1], bytes.fromhex(fingerprints.sketch)) for id, fingerprints in items
+    )
     db.insert("INSERT OR REPLACE INTO seen", rows)
 
 

@@ -20,4 +20,4 @@ class Feed:
     ttl: float = 0  # the seconds that it asks to be left alone for
     flaw: str | None = None  # why some of its entries are missing
     revised: frozenset[int] = frozenset()  # the positions of the items that were updated after their date
-    marks: list[Fingerprints] = field(default_factory=list)  # of each item
+    fingerprints: list[Fingerprints] = field(default_factory=list)  # of each item

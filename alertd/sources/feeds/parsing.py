@@ -45,11 +45,11 @@ def with_fingerprints(feed: Feed, url: str) -> Feed:
         outdated = paper in entries and _version(entries[paper][0]) >= _version(item)
         if (item.title or item.text or link) and not outdated:
             # A relative link is known as it is written, so that it is the same on a mirror.
-            marks = fingerprints_of(item if "//" in written.url else written, at in feed.revised, paper)
-            entries[paper or at] = _cleaned(item, feed.home or url), marks
+            fingerprints = fingerprints_of(item if "//" in written.url else written, at in feed.revised, paper)
+            entries[paper or at] = _cleaned(item, feed.home or url), fingerprints
     title = "" if "://" in feed.title else feed.title  # its own address, which may hold a token
     return replace(
-        feed, title=title, items=[one for one, _ in entries.values()], marks=[one for _, one in entries.values()]
+        feed, title=title, items=[one for one, _ in entries.values()], fingerprints=[one for _, one in entries.values()]
     )
 
 
