@@ -14,17 +14,17 @@ _CODING = re.compile(r"^(?:Content-|MIME-).*\n(?:[ \t].*\n)*", re.MULTILINE | re
 _END = re.compile(r"^(?:-{30}\n\n(?:Subject: Digest Footer$|End of .*Digest)|End of .*Digest.*\n\*{9})", re.MULTILINE)
 
 
-class Digest(NamedTuple):
+class ListDigest(NamedTuple):
     posts: list[Message]
     rest: str  # the masthead, the table of contents and the footer
 
 
-def read_digest(message: Message, text: str) -> Digest:
+def read_digest(message: Message, text: str) -> ListDigest:
     """Finds the posts of a digest, whose whole text is given too. Any other mail has none."""
     found = list(_pieces(message)) if message.is_multipart() else []
     if posts := [piece for piece in found if isinstance(piece, Message)]:
-        return Digest(posts, "\n".join(piece for piece in found if isinstance(piece, str)))
-    return _plain_digest(text) if "digest" in header(message, "Subject").lower() else Digest([], "")
+        return ListDigest(posts, "\n".join(piece for piece in found if isinstance(piece, str)))
+    return _plain_digest(text) if "digest" in header(message, "Subject").lower() else ListDigest([], "")
 
 
 def _pieces(message: Message) -> Iterator[Message | str]:
@@ -38,7 +38,7 @@ def _pieces(message: Message) -> Iterator[Message | str]:
             yield from (readable.text for readable in mime.readable_parts(part, alone=False))
 
 
-def _plain_digest(text: str) -> Digest:
+def _plain_digest(text: str) -> ListDigest:
     ends = [end.start() for end in _END.finditer(text)]
     body, footer = text, ""
     if ends:  # A post may quote an earlier digest, whose end is then followed by more posts.
@@ -48,7 +48,7 @@ def _plain_digest(text: str) -> Digest:
     rules = [rule for rule in _RULE.finditer(body) if _opens_post(body, rule.end())]
     stops = [*(rule.start() for rule in rules), len(body)]
     posts = [_post(body[rule.end() : stop]) for rule, stop in zip(rules, stops[1:], strict=True)]
-    return Digest(posts, body[: stops[0]] + footer)
+    return ListDigest(posts, body[: stops[0]] + footer)
 
 
 def _opens_post(text: str, position: int) -> bool:

@@ -11,7 +11,7 @@ from alertd.sources.feeds.papers import paper_at
 from alertd.sources.links import clean_link
 from alertd.sources.mail import echoes, mime, newsletter
 from alertd.sources.mail.arxiv import split_papers
-from alertd.sources.mail.list_digest import Digest, read_digest
+from alertd.sources.mail.list_digest import ListDigest, read_digest
 from alertd.sources.mail.mime import Part, header
 
 _ARXIV_SENDER = re.compile(r"@(?:[\w-]+\.)?arxiv\.org\b", re.IGNORECASE)
@@ -43,7 +43,7 @@ def _items(message: Message, split: bool) -> list[Item]:
     return tagged or [letter]
 
 
-def _posts(digest: Digest, letter: Item) -> list[Item]:
+def _posts(digest: ListDigest, letter: Item) -> list[Item]:
     items = []
     for post in digest.posts:
         for item in _items(post, split=False):
