@@ -43,7 +43,7 @@ class _Statement:
         return self.key[: len(key)] == key
 
 
-class Document:
+class TomlDocument:
     """Edits the statements of one file. The text must be valid TOML, with plain newlines."""
 
     def __init__(self, text: str) -> None:

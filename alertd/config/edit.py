@@ -10,7 +10,7 @@ from typing import Any
 from alertd.base.errors import ConfigError
 from alertd.base.files import write_atomically
 from alertd.config import files
-from alertd.config.document import Document, Key
+from alertd.config.document import Key, TomlDocument
 from alertd.config.loading import Config
 
 
@@ -19,7 +19,7 @@ class Edit:
 
     def __init__(self, config: Config) -> None:
         self.config = config  # as it is on disk
-        self._documents: dict[Path, Document] = {}
+        self._documents: dict[Path, TomlDocument] = {}
 
     def set(self, key: Key, value: Any) -> None:
         """Sets a key, or removes it if the value is None."""
@@ -67,11 +67,11 @@ class Edit:
         if self._holders(key):
             raise self.config.error(key, "this name is taken")
 
-    def _document(self, path: Path) -> Document:
+    def _document(self, path: Path) -> TomlDocument:
         if path not in self._documents:
             if not is_writable(path):
                 raise ConfigError(f"{path} is read-only")
-            self._documents[path] = Document(files.read_text(path))
+            self._documents[path] = TomlDocument(files.read_text(path))
         return self._documents[path]
 
 

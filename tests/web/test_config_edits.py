@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from alertd.app.edit_config import editing
 from alertd.base.errors import ConfigError
-from alertd.config.document import Document
+from alertd.config.document import TomlDocument
 
 TOPICS = ("users", "ana", "topics")
 TABLES = """\
@@ -77,7 +77,7 @@ texts = st.text(st.characters(codec="utf-8") | st.sampled_from("\"'\\\n#[]{}=.")
 @settings(max_examples=25)
 @given(name=texts, query=texts)
 def test_any_text_stays_a_name_or_a_value_in_any_layout(layout, name, query):
-    document, expected = Document(LAYOUTS[layout]), tomllib.loads(LAYOUTS[layout])
+    document, expected = TomlDocument(LAYOUTS[layout]), tomllib.loads(LAYOUTS[layout])
     topics = expected["users"]["ana"]["topics"]
     document.set((*TOPICS, "oil", "query"), query)
     document.set((*TOPICS, "oil", "paused"), True)
@@ -90,14 +90,14 @@ def test_any_text_stays_a_name_or_a_value_in_any_layout(layout, name, query):
     assert tomllib.loads(str(document)) == expected
     assert "# first" in str(document) and "   # trailing" in str(document)
 
-    document = Document(str(document))
+    document = TomlDocument(str(document))
     document.remove((*TOPICS, "gold"))
     del topics["gold"]
     assert tomllib.loads(str(document)) == expected
 
 
 def test_an_edit_changes_its_own_lines_and_no_others():
-    document = Document(TABLES)
+    document = TomlDocument(TABLES)
     document.set((*TOPICS, "oil", "query"), '"crude oil"')
     document.rename((*TOPICS, "oil"), "crude oil")
     document.add_tables(("sources",), {"lwn": {"url": "https://lwn.example/rss"}})
@@ -109,7 +109,7 @@ def test_an_edit_changes_its_own_lines_and_no_others():
 
 
 def test_removing_a_table_keeps_the_comments_above_the_next():
-    document = Document(TABLES)
+    document = TomlDocument(TABLES)
     document.remove((*TOPICS, "oil"))
     assert "# about gold\n[users.ana.topics.gold]" in str(document)
 
