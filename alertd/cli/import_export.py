@@ -15,7 +15,7 @@ from alertd.cli.output import clean, print_json, warn
 
 if TYPE_CHECKING:
     from alertd.app.import_export.adding import ImportResult
-    from alertd.polling.discovery import Found
+    from alertd.polling.discovery import Discovered
 
 ITEMS_SHOWN = 10
 
@@ -60,7 +60,7 @@ def add(
         click.echo(clean(f"The page also offers: {', '.join(feed.title or redact(feed.url) for feed in others)}"))
 
 
-def _accepts_page(found: "Found", agreed: bool, as_json: bool) -> bool:
+def _accepts_page(found: "Discovered", agreed: bool, as_json: bool) -> bool:
     """Shows what the selectors read, and asks whether to keep them if there is someone to ask."""
     if as_json:
         if not agreed:

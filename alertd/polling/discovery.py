@@ -16,14 +16,14 @@ from alertd.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True, slots=True)
-class Found:
+class Discovered:
     url: str
     title: str
     items: list[Item]  # A source would read these now.
     settings: dict[str, Any] = field(default_factory=dict)  # A page needs `type` and `select`, and a feed nothing.
 
 
-def discover(workspace: Workspace, url: str, public_only: bool = False, feeds: bool = True) -> list[Found]:
+def discover(workspace: Workspace, url: str, public_only: bool = False, feeds: bool = True) -> list[Discovered]:
     """Returns the feed at the address, or those that its page leads to with the main one first, or the page itself.
 
     Each has been read. Without `feeds`, only the page is considered. Raises SourceError if there is nothing to follow.
@@ -46,13 +46,13 @@ def discover(workspace: Workspace, url: str, public_only: bool = False, feeds: b
     )
 
 
-def read_page(workspace: Workspace, url: str, select: dict[str, str]) -> Found:
+def read_page(workspace: Workspace, url: str, select: dict[str, str]) -> Discovered:
     """Returns what these selectors, which have been checked, read on the page."""
     page = _fetch(workspace, DocumentSettings(url=url), url)
     return _read(workspace, url, page, type="page", select=select)
 
 
-def _confirmed(workspace: Workspace, home: DocumentSettings, candidates: Iterable[str]) -> Iterator[Found]:
+def _confirmed(workspace: Workspace, home: DocumentSettings, candidates: Iterable[str]) -> Iterator[Discovered]:
     for url in candidates:
         with suppress(SourceError):
             yield _read(workspace, url, _fetch(workspace, home, url))
@@ -62,6 +62,6 @@ def _fetch(workspace: Workspace, home: DocumentSettings, url: str) -> Document:
     return fetch(workspace, home, url, accept=f"{ACCEPT}, text/html")
 
 
-def _read(workspace: Workspace, url: str, document: Document, **settings: Any) -> Found:
+def _read(workspace: Workspace, url: str, document: Document, **settings: Any) -> Discovered:
     parsed = workspace.jobs.run("parse", document.as_arguments() | settings)
-    return Found(url, parsed["title"], list(unpack_entries(parsed).values()), settings)
+    return Discovered(url, parsed["title"], list(unpack_entries(parsed).values()), settings)

@@ -5,11 +5,11 @@ from pydantic import ValidationError
 from alertd.app.import_export.adding import web_address
 from alertd.base.errors import UsageError
 from alertd.config.selectors import parse_select
-from alertd.polling.discovery import Found, discover, read_page
+from alertd.polling.discovery import Discovered, discover, read_page
 from alertd.workspace.workspace import Workspace
 
 
-def find_sources(workspace: Workspace, url: str, selector: str | None = None, feeds: bool = True) -> list[Found]:
+def find_sources(workspace: Workspace, url: str, selector: str | None = None, feeds: bool = True) -> list[Discovered]:
     """Returns the address's feeds with the main one first, or the page as a given or a proposed selector reads it."""
     url = web_address(url)
     if selector is None:
