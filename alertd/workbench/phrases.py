@@ -19,7 +19,7 @@ _NEWS_WORDS = (
 _FILLER = ENGLISH_STOP_WORDS | frozenset(_NEWS_WORDS.split())
 
 
-class Phrases:
+class CandidatePhrases:
     """Lists the candidate phrases.
 
     `held` has a column for each phrase anywhere in an item, and then one for each in a title.

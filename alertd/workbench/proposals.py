@@ -16,7 +16,7 @@ from alertd.query.tree import sought_terms
 from alertd.query.watchlist import Lists
 from alertd.text.tokens import Tokens
 from alertd.workbench.edits import Edit, Operator, edited
-from alertd.workbench.phrases import Phrases
+from alertd.workbench.phrases import CandidatePhrases
 
 MOST_EDITS = 5
 _SHORTLIST = 20  # of each kind of edit
@@ -87,7 +87,7 @@ def shortlist(sample: Sample, worth: Scores) -> list[Edit]:
 
     Every phrase is weighed at once, by sparse products.
     """
-    phrases, hit, weights = Phrases(sample.tokens), sample.hit, sample.weights
+    phrases, hit, weights = CandidatePhrases(sample.tokens), sample.hit, sample.weights
     wanted, voted = (weights * worth).sum() + 1e-9, sample.rows < len(sample.relevant)
     sums = hit, hit * worth, ~hit * weights, ~hit * weights * worth, voted * worth, voted * hit * (1 - worth)
     hits, hits_worth, others, others_worth, liked, disliked = (values @ phrases.held for values in sums)
