@@ -29,7 +29,7 @@ _PRICE = 0.005
 _PRICE_IN_ITEMS = {"OR": 1.5, "AND": 1.5, "NOT": 5}
 
 
-class Sample:
+class EditSample:
     """Holds the items that edits are tried on, the voted ones first.
 
     `weights` says how many of the stream's items each stands for.
@@ -82,7 +82,7 @@ class Sample:
         return self.f1(self.shown(edits), worth, counted) - float(sum(prices))
 
 
-def shortlist(sample: Sample, worth: Scores) -> list[Edit]:
+def shortlist(sample: EditSample, worth: Scores) -> list[Edit]:
     """Lists the edits that help most when made alone, best first.
 
     Every phrase is weighed at once, by sparse products.
@@ -111,7 +111,7 @@ def shortlist(sample: Sample, worth: Scores) -> list[Edit]:
     return sorted(edits, key=lambda edit: -sample.merit([edit], worth))
 
 
-def _alternatives(sample: Sample, requirements: Sequence[Edit], worth: Scores) -> list[Edit]:
+def _alternatives(sample: EditSample, requirements: Sequence[Edit], worth: Scores) -> list[Edit]:
     """Requirements of one, two and three alternatives. One term alone mostly drops too much."""
     reach = {
         edit.terms[0]: found & sample.hit for edit, found in zip(requirements, sample.reach(requirements), strict=True)
@@ -125,12 +125,12 @@ def _alternatives(sample: Sample, requirements: Sequence[Edit], worth: Scores) -
     return grown[1:]
 
 
-def rule_merit(sample: Sample, edits: Sequence[Edit], worth: Scores, counted: Flags | bool = True) -> Merit:
+def rule_merit(sample: EditSample, edits: Sequence[Edit], worth: Scores, counted: Flags | bool = True) -> Merit:
     """Returns a merit that scores a subset of the edits by the edited rule itself."""
     return lambda subset: sample.merit([edits[n] for n in subset], worth, counted)
 
 
-def _term_merit(scorer: str, sample: Sample, edits: Sequence[Edit], worth: Scores, seed: int) -> Merit:
+def _term_merit(scorer: str, sample: EditSample, edits: Sequence[Edit], worth: Scores, seed: int) -> Merit:
     """Returns one of `evaluate`'s scorers.
 
     Its terms are the changes that the edits make, and always the rule as it is.
@@ -141,7 +141,7 @@ def _term_merit(scorer: str, sample: Sample, edits: Sequence[Edit], worth: Score
     return lambda subset: merit(subset | {len(edits)})
 
 
-def choose(sample: Sample, edits: Sequence[Edit], worth: Scores, scorer: str, method: str, seed: int) -> list[Edit]:
+def choose(sample: EditSample, edits: Sequence[Edit], worth: Scores, scorer: str, method: str, seed: int) -> list[Edit]:
     """Chooses the few edits that do best together."""
     merit = rule_merit(sample, edits, worth) if scorer == RULE else _term_merit(scorer, sample, edits, worth, seed)
 

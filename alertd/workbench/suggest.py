@@ -23,7 +23,7 @@ from alertd.learning.stack import ModelStack
 from alertd.store import items, samples
 from alertd.text.tokens import tokenize
 from alertd.workbench.edits import Edit, edited, written
-from alertd.workbench.proposals import Sample, choose, rule_merit, shortlist
+from alertd.workbench.proposals import EditSample, choose, rule_merit, shortlist
 from alertd.workbench.voted import examples_with
 from alertd.workspace.roster import Topic
 from alertd.workspace.search import search
@@ -69,7 +69,7 @@ class Adviser:
         voted = {vote.stored.id: vote.stored for vote in votes}
         self._stored = [*voted.values(), *(one for one in unvoted if one.id not in voted)]
         tokens = tokenize([one.item for one in self._stored], topic.language)
-        self._sample = Sample(topic.query, topic.user.lists, tokens, examples.relevant, others_weight)
+        self._sample = EditSample(topic.query, topic.user.lists, tokens, examples.relevant, others_weight)
         self._seed, self._folds = seed, _folds(self._sample, seed)
         self._worth, *self._fold_worths = _worths(self._sample, examples, self._folds)
         self._edits = shortlist(self._sample, self._worth)
@@ -126,14 +126,14 @@ def _stream(app: Alertd, topic: Topic) -> tuple[list[StoredItem], float]:
     return latest + older, (last_id + 1 - older[-1].id) / (last_id + 1 - first_id) if older else 1
 
 
-def _folds(sample: Sample, seed: int) -> list[Parts]:
+def _folds(sample: EditSample, seed: int) -> list[Parts]:
     liked = np.zeros_like(sample.hit)
     liked[: len(sample.relevant)] = sample.relevant
     voted = sample.rows < len(sample.relevant)
     return k_folds(np.column_stack([liked, voted & ~liked, sample.hit & ~voted]), sample.rows, _FOLDS, seed)
 
 
-def _worths(sample: Sample, examples: Examples, folds: Sequence[Parts]) -> list[Scores]:
+def _worths(sample: EditSample, examples: Examples, folds: Sequence[Parts]) -> list[Scores]:
     """Estimates each item's worth by a model of all votes, and then by one without each fold's."""
     examples = replace(examples, dense=examples.dense[:, :0])  # words alone serve as well here
     left_out = [sample.rows[:0], *(parts.test[parts.test < examples.votes] for parts in folds)]
@@ -143,7 +143,7 @@ def _worths(sample: Sample, examples: Examples, folds: Sequence[Parts]) -> list[
     return [_worth(sample, probabilities.astype(float)) for probabilities in predictions.probabilities.T]
 
 
-def _worth(sample: Sample, probabilities: Scores) -> Scores:
+def _worth(sample: EditSample, probabilities: Scores) -> Scores:
     # The model learns as if no unvoted miss were relevant, and only votes on misses correct that.
     voted_misses = np.count_nonzero(~sample.hit[: len(sample.relevant)])
     boost = np.where(sample.hit, _HIT_BOOST, 1 + _MISS_BOOST / (1 + voted_misses / 5))
