@@ -38,7 +38,7 @@ _SEVERAL = ("labels", "categories", "topics")  # only under a plural heading doe
 Record = tuple[int, Mapping[str, Any]]  # a line number, and the fields by their usual names
 
 
-class Row(NamedTuple):
+class LabelledRow(NamedTuple):
     item: Item
     labels: list[str]
     part: str
@@ -108,7 +108,7 @@ def _plain(line: int, field: str, value: Any) -> str:
     return "" if value is None else str(value).encode(errors="replace").decode().strip()
 
 
-def _row(line: int, fields: Mapping[str, Any], use_split: bool) -> Row:
+def _row(line: int, fields: Mapping[str, Any], use_split: bool) -> LabelledRow:
     title, text, part, language = (_plain(line, name, fields.get(name)) for name in ("title", "text", "split", "lang"))
     if not fields.keys() & {"title", "text"}:
         raise ValueError(f"line {line} has neither a title nor a text")
@@ -117,10 +117,10 @@ def _row(line: int, fields: Mapping[str, Any], use_split: bool) -> Row:
     given = fields.get("labels")
     labels = [" ".join(_plain(line, "a label", one).split()) for one in (given if isinstance(given, list) else [given])]
     item = Item(title=title, text=text, language=re.split(r"[-_]", language.lower())[0])
-    return Row(item, [label for label in labels if label], _PARTS.get(part.lower(), "") if use_split else "")
+    return LabelledRow(item, [label for label in labels if label], _PARTS.get(part.lower(), "") if use_split else "")
 
 
-def _corpus(rows: Sequence[Row], language: str | None) -> Corpus:
+def _corpus(rows: Sequence[LabelledRow], language: str | None) -> Corpus:
     spellings = {label.casefold(): label for row in reversed(rows) for label in row.labels}  # Spam is spam
     if len(spellings) > MOST_LABELS:
         raise ValueError(f"it has {len(spellings):,} different labels, and the most is {MOST_LABELS}")
@@ -143,7 +143,7 @@ def _stress(label: str, items: int) -> tuple[bool, int]:
     return label.lower() in _YES, -int(items)
 
 
-def _language(rows: Sequence[Row]) -> str:
+def _language(rows: Sequence[LabelledRow]) -> str:
     named = Counter(row.item.language for row in rows if row.item.language not in _NO_VALUE)
     commonest = named.most_common(1)[0][0] if named else "en"
     return commonest if commonest in LANGUAGES else "none"
