@@ -21,12 +21,12 @@ class Row(NamedTuple):
     cells: list[str]
 
 
-class Table(NamedTuple):
+class CsvTable(NamedTuple):
     heading: list[str]  # empty if the table has none
     rows: Iterator[Row]
 
 
-def read_table(text: str, is_heading: Callable[[list[str]], bool]) -> Table:
+def read_table(text: str, is_heading: Callable[[list[str]], bool]) -> CsvTable:
     """Finds the first row that `is_heading` accepts, and gives the rows below it; without one, all rows.
 
     Cells are stripped, and a row has as many as the heading. Blank rows, `# comments`, code fences and repeated
@@ -43,8 +43,8 @@ def read_table(text: str, is_heading: Callable[[list[str]], bool]) -> Table:
         if headings := [reading for reading in readings if is_heading(reading[0])]:
             heading, delimiter = max(headings, key=lambda reading: len(reading[0]))
             # In a single column, a spreadsheet leaves other countries' delimiters unquoted.
-            return Table(heading, _rows(text, number, delimiter if len(heading) > 1 else _NO_DELIMITER, heading))
-    return Table([], _rows(text, 1 if declared else 0, delimiters[0], []))
+            return CsvTable(heading, _rows(text, number, delimiter if len(heading) > 1 else _NO_DELIMITER, heading))
+    return CsvTable([], _rows(text, 1 if declared else 0, delimiters[0], []))
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
