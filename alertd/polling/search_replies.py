@@ -12,7 +12,7 @@ from alertd.polling.fetching import fetch
 from alertd.polling.kind import Visit
 from alertd.polling.pacing import TooSoonError
 from alertd.sources.fingerprints import Fingerprints
-from alertd.sources.services.addresses import Request, address_of
+from alertd.sources.services.addresses import SearchRequest, address_of
 from alertd.store import searches
 
 _FAILURE_SECONDS = 300  # A failure is shared for this long only, so that a retry is a real one.
@@ -42,11 +42,11 @@ class _Shared:
 
 class Replies:
     def __init__(self) -> None:
-        self._shared: dict[tuple[str, Request], _Shared] = {}
+        self._shared: dict[tuple[str, SearchRequest], _Shared] = {}
         self._lock = threading.Lock()
         self._swept_at = 0.0
 
-    def page(self, visit: Visit, request: Request, askers: set[str], lifetime: float, not_before: float) -> Page:
+    def page(self, visit: Visit, request: SearchRequest, askers: set[str], lifetime: float, not_before: float) -> Page:
         """Returns the page, and keeps it for the other `askers`. It takes no shared page from before `not_before`."""
         assert visit.source.search
         key = visit.source.search.service, request
@@ -62,7 +62,7 @@ class Replies:
             raise outcome.with_traceback(None)
         return outcome
 
-    def _take(self, key: tuple[str, Request], source: str, not_before: float) -> Page | SourceError | None:
+    def _take(self, key: tuple[str, SearchRequest], source: str, not_before: float) -> Page | SourceError | None:
         with self._lock:
             shared = self._shared.get(key)
             if not shared or source not in shared.waiting or shared.expires < time.time():
@@ -72,7 +72,7 @@ class Replies:
                 del self._shared[key]
         return None if isinstance(shared.outcome, Page) and shared.outcome.fetched_at < not_before else shared.outcome
 
-    def _keep(self, key: tuple[str, Request], shared: _Shared) -> None:
+    def _keep(self, key: tuple[str, SearchRequest], shared: _Shared) -> None:
         with self._lock:
             if abs((now := time.time()) - self._swept_at) > _FAILURE_SECONDS:
                 self._shared, self._swept_at = {k: one for k, one in self._shared.items() if one.expires > now}, now
@@ -80,7 +80,7 @@ class Replies:
                 self._shared[key] = shared
 
 
-def _ask(visit: Visit, request: Request) -> Page:
+def _ask(visit: Visit, request: SearchRequest) -> Page:
     assert visit.source.search
     name, service, now = visit.source.search.service, visit.source.search.settings, time.time()
     key = service.key.reveal() if service.key else ""

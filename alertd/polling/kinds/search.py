@@ -17,7 +17,7 @@ from alertd.polling.search_plan import DAY, SearchPlan, sent_language, slowed_do
 from alertd.polling.search_replies import BadReplyError, Page, Replies
 from alertd.query.rule import query_key
 from alertd.sources.fingerprints import Fingerprints
-from alertd.sources.services.addresses import Request
+from alertd.sources.services.addresses import SearchRequest
 from alertd.workspace.roster import Source
 from alertd.workspace.workspace import Workspace
 
@@ -131,14 +131,14 @@ def _restarted(progress: _Progress, keys: list[str]) -> _Progress:
     )
 
 
-def _request(source: Source, query: str, progress: _Progress) -> Request:
+def _request(source: Source, query: str, progress: _Progress) -> SearchRequest:
     assert source.search
     settings, now = source.search.settings, progress.began_at or time.time()
     last, overlap = progress.finished_at.get(progress.pending[0]), settings.overlap.total_seconds()
     seconds = max(BACKLOG_AGE.total_seconds(), overlap) if last is None else max(now - last, 1) + overlap
     position = progress.position if progress.pages else settings.paging.first
     days = min(math.ceil(seconds / DAY), MOST_DAYS)
-    return Request(
+    return SearchRequest(
         query, sent_language(settings, source.search.language), datetime.fromtimestamp(now, UTC).date(), days, position
     )
 

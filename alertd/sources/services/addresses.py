@@ -9,7 +9,7 @@ from alertd.config.model import ServiceSettings
 from alertd.config.services import PLACEHOLDER
 
 
-class Request(NamedTuple):
+class SearchRequest(NamedTuple):
     """Equal requests have equal replies. The times are whole days, so that topics ask alike."""
 
     query: str  # It is in the service's syntax.
@@ -19,7 +19,7 @@ class Request(NamedTuple):
     position: int | str  # This is the page, offset or cursor.
 
 
-def address_of(request: Request, service: ServiceSettings, key: str) -> str:
+def address_of(request: SearchRequest, service: ServiceSettings, key: str) -> str:
     """Fills in the placeholders, and adds the service's parameters to those that its `url` has itself."""
     values = {"query": request.query, "key": key, "language": request.language, "days": str(request.days)}
     days = {"since": request.today - timedelta(request.days), "until": request.today + timedelta(1)}
