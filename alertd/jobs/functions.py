@@ -10,6 +10,7 @@ from typing import Any
 
 from alertd.base.errors import AlertdError, SourceError
 from alertd.domain.item import Item
+from alertd.sources.feeds.feed import Feed
 from alertd.sources.fingerprints import Fingerprints
 
 Json = dict[str, Any]
@@ -47,9 +48,7 @@ def parse(body: str, url: str, content_type: str, type: str = "feed", select: Js
     from alertd.sources.documents import parse_document
 
     feed = parse_document(b64decode(body), url, content_type, type, select or {})
-    entries = [
-        (_pack_item(item), fingerprints) for item, fingerprints in zip(feed.items, feed.fingerprints, strict=True)
-    ]
+    entries = _pack_entries(feed)
     return {"title": feed.title, "entries": entries, "ttl": feed.ttl, "flaw": feed.flaw}
 
 
@@ -58,9 +57,7 @@ def parse_reply(body: str, url: str, content_type: str, type: str, select: Json,
     from alertd.sources.services.replies import read_reply
 
     feed, total, following, warning = read_reply(b64decode(body), url, content_type, type, select, signals)
-    entries = [
-        (_pack_item(item), fingerprints) for item, fingerprints in zip(feed.items, feed.fingerprints, strict=True)
-    ]
+    entries = _pack_entries(feed)
     return {"entries": entries, "flaw": feed.flaw, "total": total, "next": following, "warning": warning}
 
 
@@ -145,6 +142,10 @@ def _pack_item(item: Item) -> list[Any]:
     values = list(_item_values(item))
     values[_PUBLISHED] = item.published and item.published.isoformat()
     return values
+
+
+def _pack_entries(feed: Feed) -> list[tuple[list[Any], Fingerprints]]:
+    return list(zip(map(_pack_item, feed.items), feed.fingerprints, strict=True))
 
 
 def unpack_entries(feed: Json) -> dict[Fingerprints, Item]:

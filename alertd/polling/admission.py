@@ -58,10 +58,8 @@ class Admission:
             added = dict(zip(ids, new, strict=True))
             if returned := [one.pruned_id for one in new if one.pruned_id is not None]:
                 pruned.forget(self.db, returned)
-            if fingerprints := [
-                (id, one.key) for id, one in (added | old).items() if isinstance(one.key, Fingerprints)
-            ]:
-                seen.put(self.db, self.source.id, fingerprints)
+            if listed := [(id, one.key) for id, one in (added | old).items() if isinstance(one.key, Fingerprints)]:
+                seen.put(self.db, self.source.id, listed)
             if keys := [(id, one.key) for id, one in added.items() if isinstance(one.key, int)]:
                 seen.put_keys(self.db, self.source.id, keys)
             self.note(added | old)

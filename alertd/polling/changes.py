@@ -52,17 +52,13 @@ def _sort_by_fingerprints(
     listed = list(entries)
     known = seen.resembling(db, source.id, listed)
     pairs, changes = identify(listed, known), []
-    for position, fingerprints in enumerate(listed):
+    for position, new in enumerate(listed):
         if (id := pairs.get(position)) is None:
-            changes.append(Change(entries[fingerprints], fingerprints))
-        elif fingerprints.stored != (old := known[id]).stored or afresh:
-            edited = afresh or (fingerprints.link, fingerprints.title, fingerprints.body) != (
-                old.link,
-                old.title,
-                old.body,
-            )
-            reworded = (fingerprints.title, fingerprints.sketch) != (old.title, old.sketch)
-            changes.append(Change(entries[fingerprints], fingerprints, id, edited, reworded))
+            changes.append(Change(entries[new], new))
+        elif new.stored != (old := known[id]).stored or afresh:
+            edited = afresh or (new.link, new.title, new.body) != (old.link, old.title, old.body)
+            reworded = (new.title, new.sketch) != (old.title, old.sketch)
+            changes.append(Change(entries[new], new, id, edited, reworded))
     return changes
 
 

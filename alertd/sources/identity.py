@@ -111,13 +111,9 @@ class _Poll:
 
     def _name(self, fingerprints: Fingerprints) -> int:
         """Returns the GUID or link that the feed knows the item by, or 0."""
-        return (
-            fingerprints.guid
-            if self._tells(fingerprints, "guid")
-            else fingerprints.link
-            if self._tells(fingerprints, "link")
-            else 0
-        )
+        if self._tells(fingerprints, "guid"):
+            return fingerprints.guid
+        return fingerprints.link if self._tells(fingerprints, "link") else 0
 
     def _redated(self, entry: Fingerprints, old: Fingerprints) -> bool:
         return bool(entry.date and old.date) and entry.date != old.date and not self.restamped

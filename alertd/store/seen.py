@@ -31,9 +31,7 @@ def resembling(db: Database, source_id: int, entries: Sequence[Fingerprints]) ->
 
 
 def put(db: Database, source_id: int, items: Iterable[tuple[int, Fingerprints]]) -> None:
-    rows = (
-        (id, source_id, *fingerprints.stored[:-1], bytes.fromhex(fingerprints.sketch)) for id, fingerprints in items
-    )
+    rows = ((id, source_id, *one.stored[:-1], bytes.fromhex(one.sketch)) for id, one in items)
     db.insert("INSERT OR REPLACE INTO seen", rows)
 
 

@@ -149,17 +149,15 @@ def _found(page: Page, found_for: str, found_by: str) -> dict[Fingerprints, Item
     A result's snippet changes with the query, so its link stands in for the id that it lacks.
     """
     return {
-        fingerprints._replace(guid=fingerprints.guid or fingerprints.link): replace(
-            item, found_for=found_for, found_by=found_by
-        )
-        for fingerprints, item in page.entries.items()
+        key._replace(guid=key.guid or key.link): replace(item, found_for=found_for, found_by=found_by)
+        for key, item in page.entries.items()
     }
 
 
 def _advance(progress: _Progress, page: Page, settings: ServiceSettings) -> None:
     """Moves on to the next page, or to the next query if this one has nothing more that is new."""
     key, paging = progress.pending[0], settings.paging
-    names = [fingerprints.guid or fingerprints.link or fingerprints.title for fingerprints in page.entries]
+    names = [key.guid or key.link or key.title for key in page.entries]
     is_repeat = bool(progress.pages) and set(names) <= set(progress.top)  # The service ignores the paging.
     if not progress.pages:
         progress.began_at, progress.top, progress.position = page.fetched_at, names, paging.first
