@@ -6,7 +6,7 @@ import pytest
 
 from alertd.base.errors import SourceError
 from alertd.polling import discovery
-from alertd.polling.discovery import Found
+from alertd.polling.discovery import Discovered
 from tests.support.feed_server import FeedServer, entry, rss
 
 HTML = {"Content-Type": "text/html; charset=utf-8"}
@@ -106,7 +106,7 @@ def discover(follow):
 
 
 def test_a_feeds_own_address_is_discovered_as_itself(server, discover):
-    assert discover(server.serve("/feed", rss(title="News"))) == [Found(server.url("/feed"), "News", [])]
+    assert discover(server.serve("/feed", rss(title="News"))) == [Discovered(server.url("/feed"), "News", [])]
 
 
 def test_announced_feeds_are_read_and_comments_come_last(server, discover):
