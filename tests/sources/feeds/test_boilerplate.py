@@ -114,7 +114,7 @@ def test_an_item_is_still_known_by_the_text_that_was_sent():
     )
     read = parse_feed(rss(entry("AT&amp;amp;T", sent.text, sent.url), title=NAME))
     assert (read.items[0].title, read.items[0].text) == ("AT&T", "Gold.")
-    assert read.marks[0].stored == fingerprints_of(sent).stored
+    assert read.fingerprints[0].stored == fingerprints_of(sent).stored
 
 
 words = st.lists(st.sampled_from(["Gold", " rose", ". ", "\n", NAME, "©", "\x01", "。"]), max_size=8).map("".join)
