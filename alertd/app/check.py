@@ -30,6 +30,7 @@ from alertd.store import names
 from alertd.store.database import FORMAT, Database
 from alertd.workspace.config_changes import kept_private_notice
 from alertd.workspace.faults import find_faults
+from alertd.workspace.kept_users import with_kept_users
 from alertd.workspace.roster import Roster, Source, search_source
 from alertd.workspace.workspace import DATABASE_FILE
 
@@ -123,7 +124,9 @@ def _kept_private(config: Config) -> list[str]:
     if not os.access(path, os.W_OK) or find_faults(path.parent).storage:
         return []
     with closing(Database(path, migrate=False)) as db:
-        return names.kept_private(db, config) if db.format == FORMAT else []
+        if db.format != FORMAT:
+            return []
+        return [*(f"source {name}" for name in names.kept_private(db, config)), *with_kept_users(db, config)[1]]
 
 
 def faults(config: Config) -> list[Finding]:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from alertd.config.edit import Edit, write_drafts
 from alertd.config.loading import load_config
 from alertd.store.names import known_queries
+from alertd.workspace.kept_users import with_kept_users
 from alertd.workspace.roster import Topic
 from alertd.workspace.workspace import Workspace
 
@@ -25,7 +26,8 @@ def editing(workspace: Workspace) -> Iterator[Edit]:
         edit = Edit(config)
         yield edit
         if drafts := edit.drafts():
-            load_config(config.path, config, drafts).check_queries(trusted=known_queries(workspace.db))
+            edited, _ = with_kept_users(workspace.db, load_config(config.path, config, drafts))
+            edited.check_queries(trusted=known_queries(workspace.db))
             write_drafts(config, drafts)
             workspace.reload()
 

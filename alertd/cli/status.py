@@ -24,9 +24,10 @@ def status(as_json: bool) -> None:
     app = open_app()
     sources, topics, outbox = _sources(app), _topics(app), _outbox(app)
     learning, faults, follows = _learning(app), _faults(app), _inactive_follows(app)
+    kept = _kept_private(app)
     if as_json:
         groups = {"source": sources, "topic": topics, "outbox": [outbox], "learning": learning, "fault": faults}
-        groups["follow"] = follows
+        groups |= {"follow": follows, "private": kept}
         print_json({"kind": kind, **row} for kind, rows in groups.items() for row in rows)
         return
     for row in faults:
@@ -37,7 +38,7 @@ def status(as_json: bool) -> None:
         ("topic", "waiting", "next digest", "report card"),
         ((f"{t['user']}/{t['topic']}", t["waiting"], _next_digest(t), _report_card(t)) for t in topics),
     )
-    for row in (*follows, *learning):
+    for row in (*follows, *kept, *learning):
         click.echo(clean(row["problem"]))
     click.echo(f"\nOutbox: {counted(outbox['queued'], 'message')} queued, {outbox['failed']:,} failed.")
     for problem in outbox["errors"]:
@@ -49,6 +50,12 @@ def _inactive_follows(app: "Alertd") -> list[Row]:
         {"user": one.user.name, "topic": one.name, "problem": f"{one.path} is inactive: {one.reason}"}
         for one in app.roster.refused_follows.values()
     ]
+
+
+def _kept_private(app: "Alertd") -> list[Row]:
+    from alertd.workspace.config_changes import kept_private_notice
+
+    return [{"problem": kept_private_notice(entry)} for entry in app.kept_entries]
 
 
 def _faults(app: "Alertd") -> list[Row]:
@@ -65,7 +72,7 @@ def _sources(app: "Alertd") -> list[Row]:
     times = "last_poll", "last_success", "last_new", "next_poll", "failing_since"
     warnings = source_warnings(app, list(app.roster.sources.values()))
     for name in app.kept_private:
-        warnings.setdefault(app.roster.source(name).id, []).append(kept_private_notice(name))
+        warnings.setdefault(app.roster.source(name).id, []).append(kept_private_notice(f"source {name}"))
     return [
         {"source": health.source.name, "state": health.state, "error": health.error}
         | {"warnings": warnings.get(health.source.id, [])}

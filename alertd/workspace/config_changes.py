@@ -14,8 +14,9 @@ def added_and_removed(old: Config, new: Config) -> str:
     return "; ".join(f"{verb} {names}" for verb, names in changes.items() if names) or "nothing added or removed"
 
 
-def kept_private_notice(source_name: str) -> str:
-    return f'the source {source_name} has lost its `users` and stays private; name them, or write users = "everyone"'
+def kept_private_notice(entry: str) -> str:
+    """Words the notice for an entry such as "source diary"."""
+    return f'the {entry} has lost its `users` and stays private; name them, or write users = "everyone"'
 
 
 def _entries(config: Config) -> Iterator[str]:

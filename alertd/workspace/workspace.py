@@ -17,6 +17,7 @@ from alertd.store import names
 from alertd.store.database import Database
 from alertd.workspace import history
 from alertd.workspace.config_changes import added_and_removed, kept_private_notice
+from alertd.workspace.kept_users import remember_users, with_kept_users
 from alertd.workspace.roster import Roster
 
 if TYPE_CHECKING:
@@ -35,6 +36,7 @@ class Workspace:
         self.stopping = threading.Event()  # long loops end early once it is set
         self.config_error: ConfigError | None = None  # why the files on disk are not in force
         self.kept_private: frozenset[str] = frozenset()  # the names of sources that have lost their `users`
+        self.kept_entries: list[str] = []  # the lists and services that have
         self._locks: dict[str, FileLock] = {}
         self._stamps: list[tuple[Path, Stamp]] = []
         self._generation = 0
@@ -113,8 +115,13 @@ class Workspace:
     def _adopt(self, config: Config) -> None:
         if config.settings.storage.directory != self.directory:
             raise config.error(("storage", "directory"), "restart alertd to use another directory")
+        config, kept = with_kept_users(self.db, config)
+        for entry in (entry for entry in kept if entry not in self.kept_entries):
+            log.warning("%s", kept_private_notice(entry))
         config.check_queries(trusted=names.known_queries(self.db))
+        remember_users(self.db, config)
         self._resolve(config)
+        self.kept_entries = kept
         self._stamps = config.stamps_when_read()
         self.config_error = None
 
@@ -122,7 +129,7 @@ class Workspace:
         generation = names.generation(self.db)
         ids = names.synchronise(self.db, config, time.time())
         for name in sorted(ids.kept_private - self.kept_private):
-            log.warning("%s", kept_private_notice(name))
+            log.warning("%s", kept_private_notice(f"source {name}"))
         roster = Roster(config, ids)
         history.record(self.db, roster, time.time())
         self.roster, self.kept_private = roster, ids.kept_private

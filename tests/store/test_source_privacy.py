@@ -105,3 +105,30 @@ def test_check_says_that_a_source_is_kept_private(poll, write_config, cli, serve
     write_config(f'{USERS}[sources.diary]\nurl = "{server.url("/private")}"')
     assert "diary has lost its `users` and stays private" in cli("check").stderr
     assert "diary has lost its `users` and stays private" in cli("status").stdout
+
+
+SHARED = '[users.ben.topics.deals]\nshared_with = ["ana"]\n{}\n[users.ana.topics.his]\nfollows = "ben/deals"\n'
+
+
+def test_a_list_that_loses_its_users_stays_private_until_it_is_opened(open_app, cli):
+    cut = USERS + SHARED.format('query = "list:clients"') + '[lists.clients]\nnames = ["Quokka"]\n'
+    open_app(cut + BEN)
+    roster = open_app(cut).roster
+    assert (list(roster.user("ana").lists), list(roster.user("ben").lists)) == ([], ["clients"])
+    assert [follow.path for follow in roster.refused_follows.values()] == ["ana/his"]
+    assert "the list clients has lost its `users`" in cli("status").stdout
+    assert "the list clients has lost its `users`" in cli("check").stderr
+    for opened in (cut + 'users = "everyone"', cut):
+        assert list(open_app(opened).roster.user("ana").lists) == ["clients"]
+
+
+def test_a_service_that_loses_its_users_stays_private_until_it_is_opened(open_app, server, caplog):
+    url = server.serve("/find", rss(entry("Quokka deal", link="https://a.example/1")))
+    cut = USERS + SHARED.format('query = "quokka"\nsearch = ["inside"]')
+    cut += f'[services.inside]\nurl = "{url}?q={{query}}"\n'
+    app = open_app(cut.replace('shared_with = ["ana"]', "") + BEN)
+    assert [result.new for result in app.poller.poll(list(app.roster.sources.values()))] == [1]
+    for text, found in ((cut, 0), (cut + 'users = "everyone"', 1)):
+        app = open_app(text)
+        assert len(search(app.db, app.roster.user("ana"), "quokka", "en").items) == found
+    assert "the service inside has lost its `users`" in caplog.text
