@@ -5,13 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from alertd.domain.decision import Ruling
-from alertd.store import items, stamps, votes
+from alertd.store import absences, items, stamps, votes
 from alertd.store.database import Database, as_list
 
 State = Literal["running", "paused", "refused", "removed"]
-
-# A follow that is back in the config this soon was probably cut off by a half-written file, and misses nothing.
-_GRACE_SECONDS = 86400
 
 _LISTED = "IN (SELECT value FROM json_each(:ids))"
 
@@ -57,12 +54,15 @@ def _change(db: Database, id: int, old: Standing | None, new: Standing, now: flo
     follows, cursor = new.topic_id != id, items.next_id(db) - 1
     if old and old.state == "running":
         advance(db, [id])
+        if old.topic_id != id and new.state != "paused":
+            absences.break_off_follow(db, id, old.topic_id, now)
     elif not old and not follows:
         cursor = 0
-    elif old == (new.topic_id, "removed"):
-        kept, since = db.rows("SELECT cursor, since FROM subscriptions WHERE id = ?", [id])[0]
-        if not follows or now - since < _GRACE_SECONDS:
-            cursor = kept
+    elif old == (id, "removed") and not follows:
+        cursor = db.value("SELECT cursor FROM subscriptions WHERE id = ?", [id])
+    is_reading = follows and new.state in ("running", "paused")
+    if is_reading and (resumed := absences.resume_follow(db, id, new.topic_id, now)) is not None:
+        cursor = resumed
     if old and follows and old.topic_id not in (id, new.topic_id):
         stamps.renew(db, "topics", id)  # A vote link for the topic that it followed must not teach another.
     sql = """INSERT OR REPLACE INTO subscriptions SELECT a.id, b.id, ?, ?, ? FROM topics a, topics b

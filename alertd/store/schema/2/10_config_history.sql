@@ -9,7 +9,16 @@ CREATE TABLE absences (
     topic_id INTEGER PRIMARY KEY REFERENCES topics ON DELETE CASCADE,
     since REAL NOT NULL,
     last_item_id INTEGER NOT NULL,
+    presence INTEGER NOT NULL,  -- how much of the topic was there before; see store/absences.py
     is_back INTEGER NOT NULL DEFAULT 0
+);
+
+-- Where each reader had got to when their last follow broke off.
+CREATE TABLE follow_gaps (
+    subscription_id INTEGER PRIMARY KEY REFERENCES topics ON DELETE CASCADE,
+    topic_id INTEGER NOT NULL REFERENCES topics ON DELETE CASCADE,
+    cursor INTEGER NOT NULL,
+    since REAL NOT NULL
 );
 
 -- Retention's clock starts from the last time at which alertd is known to have run.
