@@ -24,6 +24,7 @@ BUSY_SECONDS = 60
 _LOG_BYTES = 16 << 20
 _WRITER_CACHE_KB = 40_000  # a batch's decisions touch a page for each topic
 _ROWS_AT_ONCE = 250
+_SPELLS, _SPELL_MILLISECONDS = 20, 100
 _PRAGMAS = (
     "foreign_keys = ON",
     "recursive_triggers = ON",
@@ -151,9 +152,19 @@ class Database:
             raise StorageError(f"cannot copy the database to {path.parent}: {error}") from None
 
     def empty_log(self) -> None:
-        """Move the write-ahead log, which still holds what was just deleted, into the file."""
-        with self._writer:
-            self.value("PRAGMA wal_checkpoint(TRUNCATE)")
+        """Moves the write-ahead log, which still holds what was just deleted, into the file.
+
+        Writers are shut out while it waits for readers, so it waits only in short spells. If a reader outlasts
+        them all, a later checkpoint does the work.
+        """
+        self.execute(f"PRAGMA busy_timeout = {_SPELL_MILLISECONDS}")
+        try:
+            for _ in range(_SPELLS):
+                with self._writer.after(self._next_writer):
+                    if not self.value("PRAGMA wal_checkpoint(TRUNCATE)"):
+                        return
+        finally:
+            self.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
 
     def close(self) -> None:
         with self._connecting:

@@ -14,6 +14,7 @@ _PRUNABLE = f"""{_UNVOTED} AND NOT EXISTS (
     WHERE item_id = items.id AND verdict = 'alert' AND shown = 0 AND state IN ('running', 'paused')
 )"""
 _THEIRS_ALONE = f"source_id IN (SELECT source_id FROM source_readers GROUP BY source_id HAVING min(user_id {_LISTED}))"
+_SEARCHED = f"source_id IN (SELECT source_id FROM searches WHERE topic_id {_LISTED})"
 _ROWS_A_STEP, _ITEMS_A_STEP = 2000, 200
 
 
@@ -65,7 +66,8 @@ def bulk_steps(db: Database, user_ids: Sequence[int], topic_ids: Sequence[int]) 
             ids = db.value(f"SELECT json_group_array(item_id) FROM {table} WHERE {key} = ?", [topic_id])
             sql = f"DELETE FROM {table} WHERE {key} = {topic_id:d} AND item_id {_LISTED} {condition}"
             yield from _steps(db, sql, ids, _ROWS_A_STEP)
-    ids = db.value(f"SELECT json_group_array(id) FROM items WHERE {_THEIRS_ALONE}", [as_list(user_ids)])
+    sql = f"SELECT json_group_array(id) FROM items WHERE {_THEIRS_ALONE} OR {_SEARCHED}"
+    ids = db.value(sql, [as_list(user_ids), as_list(topic_ids)])
     yield from _steps(db, f"DELETE FROM items WHERE id {_LISTED} AND {_UNVOTED}", ids, _ITEMS_A_STEP)
 
 
@@ -85,9 +87,8 @@ def erase(db: Database, user_ids: Sequence[int], topic_ids: Sequence[int]) -> No
     """
     users = as_list(user_ids)
     with db.write():
-        searched = f"SELECT source_id FROM searches WHERE topic_id {_LISTED}"
         db.execute(f"DELETE FROM votes WHERE topic_id {_LISTED}", [as_list(topic_ids)])
-        db.execute(f"DELETE FROM items WHERE source_id IN ({searched}) AND {_UNVOTED}", [as_list(topic_ids)])
+        db.execute(f"DELETE FROM items WHERE {_SEARCHED} AND {_UNVOTED}", [as_list(topic_ids)])
         db.execute(f"DELETE FROM topics WHERE id {_LISTED}", [as_list(topic_ids)])
         db.execute(f"DELETE FROM items WHERE {_THEIRS_ALONE} AND {_UNVOTED}", [users])
         db.execute(f"DELETE FROM users WHERE id {_LISTED}", [users])

@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager
 from alertd import Item
 from alertd.app.forget import forget, plan_forgetting
 from alertd.app.retention import prune
-from alertd.store import items
+from alertd.store import database, items
 
 CONFIG = """
 [sources.wire]
@@ -152,3 +152,16 @@ def test_forgetting_a_large_store_lets_other_writers_in_between_its_steps(open_a
     forget(app, plan_forgetting(app, "ana"))
     assert (items.count(app.db), app.db.value("SELECT count(*) FROM decisions")) == (0, 0)
     assert max(changes) <= 250
+
+
+def test_forgetting_does_not_hold_up_writers_while_it_waits_for_a_reader(open_app, monkeypatch):
+    app = open_app(CONFIG)
+    app.ingest(batch("gold"), source="private")
+    # The reader stays until `forget` has returned, so a wait for it would never end.
+    monkeypatch.setattr(database, "BUSY_SECONDS", 3600)
+    with closing(sqlite3.connect(app.db.path, isolation_level=None)) as reader:
+        reader.execute("BEGIN")
+        reader.execute("SELECT * FROM items")
+        forgetting = open_app(CONFIG)
+        forget(forgetting, plan_forgetting(forgetting, "ana"))
+    assert items.count(app.db) == 0
