@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from urllib.parse import unquote
 
+from alertd.base.addresses import ascii_host
 from alertd.domain.item import Item
 from alertd.text.words import without_invisibles
 
@@ -24,9 +25,8 @@ def _part(address: str, name: str) -> str:
 
 def _host(address: str) -> str:
     host = _part(address, "host").lower().strip("*.")[-_LONGEST_HOST:]
-    if not host.isascii():
-        with suppress(UnicodeError):
-            return host.encode("idna").decode()
+    with suppress(UnicodeError):
+        return ascii_host(host)
     return host
 
 

@@ -5,6 +5,8 @@ import unicodedata
 from typing import NamedTuple, Self
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from alertd.base.addresses import ascii_host
+
 _HOST_PREFIX = re.compile(r"^(?:www\d?|m|mobile|amp)\.")
 _PATH_ENDING = re.compile(r"/*(?:/amp|/index\.(?:html?|php))?/*$")
 _ARXIV = re.compile(r"(?:export\.)?arxiv\.org/(?:abs|pdf|html)/(.+?)(?:v\d+)?(?:\.pdf)?")
@@ -62,6 +64,6 @@ def _decoded(text: str) -> str:
 
 def _in_ascii(host: str) -> str:
     try:
-        return host.encode("idna").decode()
+        return ascii_host(host)
     except UnicodeError:
         return host

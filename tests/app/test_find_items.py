@@ -17,6 +17,7 @@ SAME = [
     ("https://a.example/z%c3%bcrich", "https://a.example/zürich"),
     ("https://a.example/zu%CC%88rich", "https://a.example/z%C3%BCrich"),
     ("https://a.example/новости", "https://a.example/%D0%BD%D0%BE%D0%B2%D0%BE%D1%81%D1%82%D0%B8"),
+    ("https://straße.example/a", "https://xn--strae-oqa.example/a"),
     ("https://bücher.example/a", "https://xn--bcher-kva.example/a"),
     ("https://a.example/post/#more-123", "https://a.example/post/"),
     ("https://a.example/post/#more-123", "https://a.example/post#:~:text=gold"),

@@ -14,6 +14,7 @@ from urllib.parse import SplitResult, quote, urljoin, urlsplit
 from urllib3 import BaseHTTPResponse, HTTPHeaderDict, Timeout
 from urllib3.exceptions import ConnectTimeoutError, DecodeError, HTTPError, ProtocolError, ProxyError
 
+from alertd.base.addresses import ascii_host
 from alertd.base.errors import SourceError
 from alertd.sources.http import guard
 from alertd.sources.http.connections import pool_for
@@ -89,7 +90,7 @@ class _Hop:
 
     def __init__(self, request: Request, parts: SplitResult, end: float) -> None:
         self._request, self._parts, self._end, self._home = request, parts, end, urlsplit(request.home)
-        self._host, self._port = _ascii(parts.hostname or ""), parts.port or _PORTS[parts.scheme]
+        self._host, self._port = ascii_host(parts.hostname or ""), parts.port or _PORTS[parts.scheme]
         self._proxy = proxy_for(parts.scheme, self._host, self._port, request.proxy, request.no_proxy)
         self._authority = f"[{self._host}]" if ":" in self._host else self._host
         self._authority += "" if self._port == _PORTS[parts.scheme] else f":{self._port}"
@@ -120,7 +121,7 @@ class _Hop:
         return headers
 
     def _answer(self, headers: HTTPHeaderDict) -> BaseHTTPResponse:
-        trusted = "" if self._request.public_only else _ascii(self._home.hostname or "")
+        trusted = "" if self._request.public_only else ascii_host(self._home.hostname or "")
         if self._proxy:
             guard.check_for_proxy(self._host, trusted)
             return self._ask(self._host, headers, self._proxy)
@@ -163,14 +164,6 @@ def _read(answer: BaseHTTPResponse, max_bytes: int, speaker: str) -> bytes:
     if too_long:
         raise SourceError(f"{speaker} sent more than the limit of {max_bytes >> 20} MB")
     return bytes(body)
-
-
-def _ascii(host: str) -> str:
-    if host.isascii():
-        return host
-    import idna
-
-    return idna.encode(host, uts46=True).decode()
 
 
 def _is_home(parts: SplitResult, home: SplitResult) -> bool:

@@ -14,6 +14,7 @@ from urllib.parse import unquote, urlsplit
 
 from imapclient import IMAPClient
 
+from alertd.base.addresses import ascii_host
 from alertd.base.errors import ConfigError, SourceError
 from alertd.base.tls import verifying_context
 from alertd.config.model import Remote, Security
@@ -85,7 +86,7 @@ class Interrupter:
 class _Transport(imaplib.IMAP4):
     def __init__(self, address: Address, context: ssl.SSLContext | None, interrupter: Interrupter) -> None:
         self._context, self._interrupter = context, interrupter
-        super().__init__(address.host, address.port)
+        super().__init__(ascii_host(address.host), address.port)
 
     def _create_socket(self, timeout: float | None) -> socket.socket:
         plain = socket.create_connection((self.host, self.port), SILENCE_SECONDS)
@@ -101,7 +102,7 @@ class _Transport(imaplib.IMAP4):
 class _Client(IMAPClient):
     def __init__(self, address: Address, context: ssl.SSLContext | None, interrupter: Interrupter) -> None:
         self._transport = _Transport(address, context, interrupter)
-        super().__init__(address.host, address.port, ssl=bool(context), timeout=SILENCE_SECONDS)
+        super().__init__(self._transport.host, address.port, ssl=bool(context), timeout=SILENCE_SECONDS)
         self._transport.debug = 0  # or every mail is formatted for a debug log
 
     def _create_IMAP4(self) -> imaplib.IMAP4:

@@ -106,3 +106,15 @@ def test_a_garbled_answer_is_a_failure_of_the_source(mailbox, dovecot):
     with Relay(dovecot.port) as relay:
         relay.to_client = lambda data: data.replace(b"[UIDNEXT 2]", b"[UIDNEXT soon]")
         assert "cannot be understood" in failure(mailbox.settings(**relay.keys(mailbox)))
+
+
+def test_a_host_with_a_sharp_s_is_not_taken_for_another(mailbox, monkeypatch):
+    asked = []
+
+    def refuse(address, *_):
+        asked.append(address[0])
+        raise ConnectionRefusedError
+
+    monkeypatch.setattr(socket, "create_connection", refuse)
+    failure(mailbox.settings(url="imaps://ana@straße.example/INBOX"))
+    assert asked == ["xn--strae-oqa.example"]
