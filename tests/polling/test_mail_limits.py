@@ -4,6 +4,7 @@ import signal
 import time
 from email import policy
 from email.message import EmailMessage
+from email.parser import BytesParser
 
 import pytest
 
@@ -38,6 +39,10 @@ def break_parser(tmp_path, monkeypatch):
             "email.parser.BytesParser.parsebytes = faulty\n"
         )
         monkeypatch.syspath_prepend(folder)
+        parse = BytesParser.parsebytes  # Outside the pool's limits, such a mail would stop everything.
+        monkeypatch.setattr(
+            BytesParser, "parsebytes", lambda self, raw, **keys: 1 / 0 if b"poison" in raw else parse(self, raw, **keys)
+        )
 
     return with_code
 

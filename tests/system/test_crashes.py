@@ -24,6 +24,7 @@ from tests.support.programs import free_port, wait_until
 from tests.support.smtp_server import SmtpServer
 
 USERS = [f"user{number}" for number in range(4)]
+FOLLOWER = USERS[-1]
 FEEDS = 3
 
 
@@ -46,7 +47,9 @@ class World:
         for user in USERS:
             lines += [f'[users.{user}]\nemail = "{user}@example.org"\ndigest = "instant"']
             # The model learns from the votes, and `always` keeps what must arrive predictable.
-            lines += [f'[users.{user}.topics.gold]\nquery = "gold"\nalways = "gold"']
+            own = 'query = "gold"\nalways = "gold"\nshared_with = "everyone"'
+            topic = f'follows = "{USERS[0]}/gold"' if user == FOLLOWER else own
+            lines += [f"[users.{user}.topics.gold]\n{topic}"]
         return self.write_config("\n".join(lines), name)
 
     def site(self, path):
@@ -97,7 +100,8 @@ class World:
 
 
 def _marks(mail):
-    return set(re.findall(r"story\d+x", mail.text))
+    """Lists the headlines of a digest's entries, so that one which is there twice counts twice."""
+    return re.findall(r"^gold (story\d+x)$", mail.text, re.MULTILINE)
 
 
 @pytest.fixture
