@@ -12,13 +12,13 @@ from alertd.app.import_export.operators import check_operators
 from alertd.app.own_config import explaining_validation
 from alertd.app.try_services import check_services
 from alertd.base.errors import UsageError
-from alertd.config.values import Name
+from alertd.config.values import Language, Name
 from alertd.query.grammar import parse
 from alertd.workspace.roster import Topic
 
 
 def watch(
-    app: Alertd, user_name: str | None, query: str, search: Sequence[str], name: str | None
+    app: Alertd, user_name: str | None, query: str, search: Sequence[str], name: str | None, language: str | None
 ) -> tuple[Topic, bool]:
     """Writes the topic, or adds the services to the one that has this query. Returns it, and whether it is new."""
     with editing(app) as edit:
@@ -26,7 +26,10 @@ def watch(
         check_operators(query, {*search, *(source.item_source.casefold() for source in roster.sources_of(user))})
         parse(query, user.lists)
         check_services(app, user, query, search)
-        same = (one for one in roster.topics_of(user) if one.query.split() == query.split())
+        with explaining_validation():
+            language = TypeAdapter(Language | None).validate_python(language)
+        alike = (one for one in roster.topics_of(user) if one.query.split() == query.split())
+        same = (one for one in alike if language in (None, one.language))
         taken, parent = roster.settings.users[user.name].topics, ("users", user.name, "topics")
         if known := next((one for one in same if name in (None, one.name)), None):
             name = known.name
@@ -39,5 +42,6 @@ def watch(
             with explaining_validation():
                 TypeAdapter(Name).validate_python(name)
             asks = {"search": list(dict.fromkeys(search))} if search else {}
-            edit.add(parent, {name: {"query": query.strip(), **asks}})
+            own = {"language": language} if language not in (None, user.language) else {}
+            edit.add(parent, {name: {"query": query.strip(), **own, **asks}})
     return app.roster.topic(user.name, name), known is None

@@ -10,9 +10,12 @@ from alertd.cli.output import clean, print_json, print_table
 @click.argument("query")
 @click.option("--search", multiple=True, metavar="SERVICE", help="Send the query to this service; may be repeated.")
 @click.option("--name", help="The topic's name.  [default: from the query]")
+@click.option("--language", metavar="CODE", help="The query's language, such as de.  [default: the user's]")
 @click.option("--user", metavar="NAME", help="Whose topic it is.  [default: the only user]")
 @json_option
-def watch(query: str, search: tuple[str, ...], name: str | None, user: str | None, as_json: bool) -> None:
+def watch(
+    query: str, search: tuple[str, ...], name: str | None, language: str | None, user: str | None, as_json: bool
+) -> None:
     """Write a topic into the config.
 
     It watches your sources, and the search services that you name. `alertd services` lists them.
@@ -21,7 +24,7 @@ def watch(query: str, search: tuple[str, ...], name: str | None, user: str | Non
     from alertd.config.searches import translation_for
 
     app = open_app()
-    topic, is_new = watching.watch(app, user, query, search, name)
+    topic, is_new = watching.watch(app, user, query, search, name, language)
     services = {one: app.roster.settings.service(one) for one in topic.search}
     asked = {one: translation_for(one, service, topic.rule.tree) for one, service in services.items()}
     if as_json:

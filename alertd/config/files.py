@@ -139,6 +139,10 @@ def _syntax_hint(text: str, problem: str) -> str:
     line = text.split("\n")[int(found[1]) - 1] if found else ""
     if re.search(r"=\s*\[?[“”„‘’]", line):
         return '\nUse straight quotes (") around a value, not curly ones.'
+    if "\xa0" in line:
+        return "\nThis line has a no-break space, as text from a web page often does; type its spaces again."
+    if line.startswith("```"):
+        return "\nRemove the lines of backticks that were pasted with it."
     if re.match(r'\s*(query|always)\s*=\s*"', line):
         return "\nPut a query that holds quotes inside single quotes: query = '\"crude oil\" OR opec'"
     return ""

@@ -1,4 +1,4 @@
-"""Reads the entries of BibTeX and RIS files as items."""
+"""Reads the entries of BibTeX, RIS, PubMed and EndNote files as items."""
 
 import logging
 import re
@@ -16,6 +16,23 @@ _BIBTEX_ENTRY = re.compile(r"^[ \t]*@[ \t]*[A-Za-z]+[ \t]*[{(][^,=\n]*\s*,\s*[\w
 _RIS_START = re.compile(r"^[ \t]*TY[ \t]+[-–—][ \t]*[A-Za-z]+[ \t]*$", re.MULTILINE)
 _RIS_TAG = re.compile(r"^[ \t]*([A-Z][A-Z0-9])[ \t]+[-–—](?:[ \t]+|$)", re.MULTILINE)
 _RIS_END = re.compile(r"^ER  - .*", re.MULTILINE)
+# PubMed's and EndNote's files are RIS with other tags. These are a pattern for their tags, and what each is in RIS.
+_LIKE_RIS = {
+    "PubMed's format": (
+        re.compile(r"^([A-Z]{2,4}) {0,2}- ", re.MULTILINE),
+        {"PMID": "TY", "TI": "TI", "AB": "AB", "OT": "KW", "AID": "DO", "LID": "DO"},
+    ),
+    "EndNote's format": (
+        re.compile(r"^%(\S) ", re.MULTILINE),
+        {"0": "TY", "T": "TI", "X": "AB", "K": "KW", "R": "DO", "U": "UR"},
+    ),
+}
+_STARTS = {
+    "RIS": _RIS_START,
+    "BibTeX": _BIBTEX_ENTRY,
+    "PubMed's format": re.compile(r"^PMID- \d+$", re.MULTILINE),
+    "EndNote's format": re.compile(r"^%0 [A-Z][A-Za-z ]+\n%\S ", re.MULTILINE),
+}
 _TEX_WORD = re.compile(r"(?:\\(?:[cvuHkrdbijoOlL]|ss) |\S)+")  # The space after such a macro is within the word.
 _TEX_SIGNS = re.compile(r"[\\$~]|--|``|''")
 
@@ -25,14 +42,17 @@ logging.getLogger("pylatexenc").setLevel(logging.ERROR)
 
 
 def bibliography_format(text: str) -> str | None:
-    """Returns "BibTeX" or "RIS" if the text holds an entry of that kind."""
-    return "RIS" if _RIS_START.search(_in_lines(text)) else "BibTeX" if _BIBTEX_ENTRY.search(text) else None
+    """Names the format of the entries that the text holds, if it holds any."""
+    lines = _in_lines(text)
+    return next((name for name, start in _STARTS.items() if start.search(lines)), None)
 
 
 def read_bibliography(text: str, report: Report) -> Iterator[Item]:
     """Yields each entry's title, abstract and keywords, with further links in `guid`. It may have only a link."""
-    entries = _ris_entries if bibliography_format(text) == "RIS" else _bibtex_entries
-    for place, item in entries(_in_lines(text), report):
+    kind, text = bibliography_format(text), _in_lines(text)
+    if kind in _LIKE_RIS:
+        text = _as_ris(text, *_LIKE_RIS[kind])
+    for place, item in (_bibtex_entries if kind == "BibTeX" else _ris_entries)(text, report):
         if item.title or item.text or item.url:
             yield item
         else:
@@ -81,6 +101,14 @@ def _word_from_tex(word: str) -> str:
     with suppress(Exception):  # The library trips over some macros, and raises no error of its own then.
         return str(LatexNodes2Text().latex_to_text(escaped + "}" * (word.count("{") - word.count("}"))))
     return word
+
+
+def _as_ris(text: str, tag: re.Pattern[str], names: Mapping[str, str]) -> str:
+    _, *pieces = tag.split(text)
+    fields = ((names.get(name), " ".join(value.split())) for name, value in zip(pieces[::2], pieces[1::2], strict=True))
+    # PubMed lists the publisher's own number under the same tags as the DOI.
+    kept = ((name, value) for name, value in fields if name and not value.endswith("[pii]"))
+    return "\n".join(f"{name}  - {value}" for name, value in kept)
 
 
 def _ris_entries(text: str, report: Report) -> Iterator[tuple[str, Item]]:

@@ -244,11 +244,17 @@ class Roster:
         return own[name]
 
     def subscription_at(self, path: str) -> Subscription:
+        """Finds USER/TOPIC. The user may be left out if only one has a topic of that name."""
         user, slash, name = path.partition("/")
-        if not slash:
-            paths = [one.path for one in self.subscriptions.values() if one.name == path]
-            raise UsageError(f"write a topic as USER/TOPIC{f', such as {paths[0]}' if paths else ''}")
-        return self.subscription(user, name)
+        if slash:
+            return self.subscription(user, name)
+        named = [one for one in self.subscriptions.values() if one.name == path]
+        if len(named) == 1:
+            return named[0]
+        if named:
+            raise UsageError(f"several users have a topic {path!r}; write it as USER/TOPIC, such as {named[0].path}")
+        names = {one.name for one in self.subscriptions.values()}
+        raise UsageError(f"there is no topic {path!r}{did_you_mean(path, names)}")
 
     def listed(self, id: int) -> Subscription | RefusedFollow | None:
         """Finds a user's entry for a topic, whether or not it is active."""

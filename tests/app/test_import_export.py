@@ -138,6 +138,10 @@ def test_an_unreadable_file_changes_nothing(take_in, content, cause):
     assert cause in result.stderr
 
 
+def test_a_pasted_query_is_written_with_plain_spaces(take_in):
+    assert take_in("gold\xa0OR\xa0 silver")[1] == [{"query": "gold OR silver"}]
+
+
 def test_a_dry_run_changes_nothing(take_in):
     _, topics, result = take_in("gold", "--dry-run")
     assert topics == []

@@ -35,6 +35,32 @@ TY - UNPB
 TI - Geothermal loops
 UR - https://arxiv.org/abs/2601.01234
 """
+PUBMED = """PMID- 101
+OWN - NLM
+TI  - Heat pumps in Überlingen: 50% less
+      CO_2 & noise
+LID - S0000-1 [pii]
+LID - 10.1234/a_b [doi]
+AB  - We measure homes
+      in winter.
+FAU - Li, Bo
+OT  - heating
+OT  - noise
+AID - 10.1234/a_b [doi]
+
+PMID- 102
+TI  - Geothermal loops
+"""
+ENDNOTE = """%0 Journal Article
+%T Heat pumps in Überlingen: 50% less CO_2 & noise
+%A Li, Bo
+%X We measure homes in winter.
+%K heating, noise
+%R 10.1234/a_b
+
+%0 Conference Proceedings
+%T Geothermal loops
+"""
 PAPERS = [
     (
         "https://doi.org/10.1234/a_b",
@@ -70,6 +96,34 @@ def test_a_bibliography_gives_an_example_for_each_entry(cli, listed, tmp_path, t
     (tmp_path / "papers.txt").write_bytes(text.replace("\n", ending).encode(encoding))
     assert "2 examples" in cli("teach", "ana/pumps", tmp_path / "papers.txt").stdout
     assert listed() == PAPERS
+
+
+@pytest.mark.parametrize("text", [PUBMED, ENDNOTE])
+def test_pubmeds_and_endnotes_files_give_an_example_for_each_entry(cli, listed, text):
+    cli("teach", "ana/pumps", "-", input=text.replace("\n", "\r\n"))
+    assert listed() == [PAPERS[0], ("", "Geothermal loops", "")]
+
+
+def test_a_topic_needs_its_user_only_if_others_have_one_of_that_name(cli, listed, config):
+    cli("teach", "pumps", "--text", "Grants double")
+    assert listed("title") == [("Grants double",)]
+    assert "did you mean 'pumps'" in cli("examples", "pump", status=2).stderr
+    config.write_text(f'{CONFIG}[users.bo]\nemail = "bo@example.org"\n[users.bo.topics.pumps]\n')
+    assert "such as ana/pumps" in cli("examples", "pumps", status=2).stderr
+
+
+def test_accents_as_a_mac_saves_them_make_no_second_example(cli, listed):
+    cli("teach", "pumps", "--text", "Z\u00fcrich pays", "--text", "Zu\u0308rich pays")
+    assert listed("title") == [("Zürich pays",)]
+
+
+def test_a_browsers_bookmarks_are_fetched_and_a_list_of_feeds_points_to_import(cli, listed, server):
+    url = server.route("/grants", lambda exchange: exchange.answer(PAGE, 200, HTML))
+    marks = f'<!DOCTYPE NETSCAPE-Bookmark-file-1><H1>Bookmarks</H1><DL><DT><A HREF="{url}">One</A><A HREF="place:x">'
+    cli("teach", "pumps", "-", input=marks)
+    opml = '<opml><head><title>Feeds</title></head><body><outline xmlUrl="https://a.example/rss"/></body></opml>'
+    assert "alertd import" in cli("teach", "pumps", "-", input=opml, status=1).stderr
+    assert listed("url", "title") == [(url, "Grants double")]
 
 
 def test_a_broken_entry_is_named_and_the_rest_are_taught(cli, listed):
@@ -141,7 +195,7 @@ def test_examples_are_exported_with_votes_and_imported_once(cli, listed, config)
     assert listed("url", "title", "text", "relevant", "taught_at") == before
 
 
-@pytest.mark.parametrize("content", [BIBTEX, RIS, MAIL])
+@pytest.mark.parametrize("content", [BIBTEX, RIS, PUBMED, ENDNOTE, MAIL])
 def test_import_points_to_teach_and_writes_nothing(cli, config, content):
     assert "alertd teach" in cli("import", "-", input=content, status=2).stderr and config.read_text() == CONFIG
 

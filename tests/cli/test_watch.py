@@ -25,6 +25,15 @@ def test_one_command_starts_a_topic_that_finds_news(write_config, cli, stand_in)
     assert json.loads(cli("alerts", "--json").stdout)["title"] == "Ministers open the purse"
 
 
+def test_a_query_in_another_language_asks_that_edition(write_config, cli, stand_in):
+    google = stand_in("google-news")
+    write_config(CONFIG + google.table())
+    assert "unknown language" in cli("watch", "Wärmepumpe", "--language", "xx", status=2).stderr
+    cli("watch", "Wärmepumpe", "--language", "de", "--search", "google-news")
+    cli("poll")
+    assert [asked["ceid"] for asked in google.asked] == ["DE:de"]
+
+
 def test_watching_a_query_again_adds_services_and_no_topic(topics, cli):
     assert "--search google-news" in cli("watch", "gold -medal").stdout
     for service in ("arxiv", "gdelt", "arxiv"):

@@ -38,6 +38,8 @@ def test_a_source_a_user_and_a_topic_are_enough(open_app, tmp_path):
         (BASE.replace('"gold"', '"gold OR"'), ["users.ana.topics.gold.query", "column"]),
         (BASE.replace('"gold"', '""crude oil" OR opec"'), ["line 6", "single quotes"]),
         (BASE.replace('"gold"', "“gold”"), ["line 6", "straight quotes"]),
+        (BASE.replace('= "gold"', '=\xa0"gold"'), ["line 6", "no-break space"]),
+        (f"```toml\n{BASE}\n```", ["line 1", "backticks"]),
         (BASE.replace("ana@example.org", "ana"), ["users.ana.email", "mail address"]),
         (BASE.replace("[users.ana]", '[users.ana]\ntimezone = "Europe/Sarajvo"'), ["'Europe/Sarajevo'"]),
         (BASE + "[storage]\nkeep = 90", ["storage.keep", '"90d"']),

@@ -1,3 +1,4 @@
+import json
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 
@@ -248,10 +249,11 @@ ARXIV_ERROR = "<entry><id>http://arxiv.org/api/errors#x</id><title>Error</title>
 @pytest.mark.parametrize(
     ("name", "reply", "cause"),
     [
-        ("google-news", "<!DOCTYPE html><html><body>Before you continue</body></html>", "page"),
+        ("google-news", "<!DOCTYPE html><html><body>Before you continue</body></html>", "sent a web page, not"),
         ("bing-news", b"", "empty"),
         ("gdelt", "The specified phrase is too short.\n", "The specified phrase is too short."),
         ("gdelt", {"error": "overloaded"}, "overloaded"),
+        ("gdelt", {"status": "busy"}, "finds no list"),
         ("hacker-news", {"message": "Invalid syntax", "status": 400}, "Invalid syntax"),
         ("arxiv", arxiv_feed([ARXIV_ERROR], 1), "bad query"),
         ("europe-pmc", {"errCode": 404, "errMsg": "No search criteria"}, "No search criteria"),
@@ -270,6 +272,14 @@ def test_an_error_dressed_as_a_result_is_a_failure(desk, stand_in, name, reply, 
     [error] = desk.watch("error", service).poll()
     assert cause in error and desk.stored == []
     assert source_health(desk.app)[0].state == "failing"
+
+
+def test_a_stray_backslash_in_one_title_costs_no_result(desk, stand_in):
+    gdelt = stand_in("gdelt")
+    gdelt.results = [Result(1, 'A "pump" in C:\\new'), Result(2, "It_s a pump, 50/50")]
+    gdelt.reply = lambda asked: json.dumps(gdelt.usual(asked)).replace("It_s", r"It\'s").replace("50/50", r"50\50")
+    assert desk.watch("pump", gdelt).poll() == []
+    assert desk.alerts() == ['A "pump" in C:\\new', "It's a pump, 50\\50"]
 
 
 def test_an_engine_that_fails_beside_others_is_a_warning(desk, stand_in):

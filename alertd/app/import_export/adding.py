@@ -139,7 +139,7 @@ class _Planner:
         if self._is_new(self._queries, words := " ".join(entry.query.split())):
             own = {key: value for key, value in entry.settings.items() if value != getattr(self._user, key)}
             name = self._topic_names.new(topic_name(entry.query, entry.title))
-            self._result.topics[name] = {"query": entry.query, **own, **({"search": search} if search else {})}
+            self._result.topics[name] = {"query": words, **own, **({"search": search} if search else {})}
             notes += entry.notes
         elif (known := self._topics.get(words)) and not set(search) <= set(known.search):
             self._result.searches[known.name] = list(dict.fromkeys([*known.search, *search]))

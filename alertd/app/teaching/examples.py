@@ -3,6 +3,7 @@
 import hashlib
 import time
 from collections.abc import Collection, Iterable
+from unicodedata import normalize
 
 from alertd.base.errors import UsageError
 from alertd.domain.item import Item
@@ -45,7 +46,7 @@ def as_example(item: Item, place: str) -> Item:
         raise UsageError(f"the url, title, text and guid of {place} must be strings")
     # SQLite takes no lone surrogate, and its text functions stop at a NUL.
     url, title, text, guid = (
-        one[:MOST_CHARACTERS].replace("\0", "").encode(errors="replace").decode() for one in fields
+        normalize("NFC", one[:MOST_CHARACTERS]).replace("\0", "").encode(errors="replace").decode() for one in fields
     )
     if not (title.strip() or text.strip()):
         raise UsageError(f"{place} has neither a title nor a text, so there is nothing to learn from")

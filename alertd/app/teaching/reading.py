@@ -20,6 +20,7 @@ from alertd.sources.bibliography import Report, bibliography_format, read_biblio
 from alertd.sources.feeds.parsing import unpacked
 from alertd.sources.feeds.prose import plain_text
 from alertd.sources.mail.mbox import read_mbox
+from alertd.text.html import parse_html
 from alertd.workspace.workspace import Workspace
 
 MAX_BYTES = 64 << 20
@@ -32,6 +33,8 @@ _DOI = re.compile(r"(?<!\S)(?:doi:\s*)?(10\.\d{4,9}/\S*[^\s.,;])", re.IGNORECASE
 _ARXIV = re.compile(r"(?<!\S)arxiv:\s*(\S*\d)", re.IGNORECASE)
 _NEXT_ADDRESS = re.compile(r"(?<![^\s,;])(https?://[^\s,;]+)[ \t,;]+(?=https?://)")
 _FEED = re.compile(r"<(?:\w+:)?(?:rss|feed|rdf)\b", re.IGNORECASE)
+_OPML = re.compile(r"<(?:\w+:)?opml\b", re.IGNORECASE)
+_BOOKMARKS = re.compile(r"\s*<!DOCTYPE NETSCAPE-Bookmark", re.IGNORECASE)
 _PAGE = re.compile(r"<(?:!doctype|html|head|title|body|article|div|p|h1)[\s>]", re.IGNORECASE)
 # The headings of the columns for an item's url, title and text, as alertd and reference managers write them.
 _COLUMNS = (("url", "link", "address", "doi"), ("title", "article title"), ("text", "abstract", "abstract note"))
@@ -91,6 +94,11 @@ def _documents(workspace: Workspace, content: bytes, name: str, report: Report) 
     elif kind == "feed" and (text.lstrip().startswith("{") or _FEED.search(text[:5000])):
         feed = workspace.jobs.local.run("parse", {"body": pack_bytes(content), "url": "", "content_type": ""})
         yield from unpack_entries(feed).values()
+    elif kind == "feed" and _OPML.search(text[:5000]):
+        raise UsageError("this is a list of feeds, which `alertd import` takes")
+    elif _BOOKMARKS.match(text):
+        links = (node.attributes["href"] or "" for node in parse_html(text).css("a[href]"))
+        yield from (Item(url=link) for link in links if link.startswith(("http://", "https://")))
     elif kind == "feed" and _PAGE.search(text[:5000]):
         yield page_item(workspace, content, "text/html")
     elif kind == "array" or (kind == "lines" and text.lstrip().startswith("{")):

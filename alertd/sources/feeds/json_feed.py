@@ -1,6 +1,7 @@
 """Reads JSON Feed 1 and 1.1. A field of the wrong type is passed over, so that it costs no item."""
 
 import json
+import re
 from typing import Any
 
 from alertd.base.decoding import decode
@@ -14,13 +15,21 @@ from alertd.text.html import visible_text
 
 Fields = dict[str, Any]
 
+# Some servers, GDELT's among them, leave a backslash in a text unescaped. It would cost the whole document.
+_BACKSLASH = re.compile(r"""(\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4}))|\\(')?""")
+
 
 def load_json(text: str) -> Any:
     """Returns the value of a JSON document, or raises SourceError."""
     if text.lstrip().startswith("<"):
         raise SourceError("got a web page or XML, not JSON; it may be a login page")
     try:
-        return json.loads(text, strict=False)
+        try:
+            return json.loads(text, strict=False)
+        except json.JSONDecodeError as error:
+            if "escape" not in error.msg:
+                raise
+            return json.loads(_BACKSLASH.sub(lambda found: found[1] or found[2] or "\\\\", text), strict=False)
     except json.JSONDecodeError as error:
         raise SourceError(f"the JSON is malformed or cut off at line {error.lineno}, column {error.colno}") from None
     except (ValueError, RecursionError):

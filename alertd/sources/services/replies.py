@@ -19,6 +19,7 @@ from alertd.sources.feeds.parsing import opening, unpacked, with_fingerprints
 from alertd.sources.pages.json_list import read_json_list
 
 _LONGEST_MESSAGE = 200
+_WEB_PAGE = re.compile(r"<(?:!doctype )?html\b", re.IGNORECASE)
 _TOTAL = re.compile(rb"<(?:\w+:)?totalResults\b[^>]*>\s*(\d{1,12})")
 
 
@@ -34,8 +35,11 @@ def read_reply(
 ) -> Reply:
     """Returns the reply, or raises SourceError. `signals` are those of the service's settings."""
     body = unpacked(body)
-    if type != "page" and not (start := opening(body)).startswith(("{", "[", "<")):
+    start = opening(body)
+    if type != "page" and not start.startswith(("{", "[", "<")):
         raise SourceError(f"the service says: {_message(start)}")
+    if type != "page" and _WEB_PAGE.match(start):
+        raise SourceError("the service sent a web page, not results; it may want a login, or take alertd for a robot")
     feed = None if type == "json" else parse_document(body, url, content_type, type, select)
     document = load_json(decode(body, content_type)) if feed is None else _as_json(feed, body)
     said = {name: _signal(expression, document) for name, expression in signals.items()}
