@@ -222,7 +222,7 @@ def _check_new_name(app: Alertd, user: User, name: str) -> None:
 
 
 def _clear_deleted_namesake(app: Alertd, user: User, name: str) -> None:
-    """Or the renamed topic would be mixed up with it."""
+    """Erases a deleted topic of this name, which a renamed one would be mixed up with. One with votes is refused."""
     if deleted := erasure.topics_of(app.db, [user.id], name):
         if erasure.count_votes(app.db, deleted) or examples.versions(app.db, deleted):
             raise UsageError(f"“{name}” still holds the votes of a topic that was deleted; choose another name")

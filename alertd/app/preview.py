@@ -134,7 +134,10 @@ def _change(app: Alertd, within: Topic, without: Topic, liked: list[StoredItem],
     changed, liked_ids = matching(within, liked) - matching(without, liked), {one.id for one in liked}
 
     def is_known(one: StoredItem) -> bool:
-        """Only a service could tell whether it would find its result again, unless the other query rules that out."""
+        """Tells whether the other query's answer can be known here.
+
+        Only a service could tell whether it would find its result again, unless that query rules it out.
+        """
         return not (without.query and within.rule.was_found(one.item)) or bool(without.rule.ruled_out_by(one.item))
 
     first = [one for one in liked if one.id in changed and is_known(one)]

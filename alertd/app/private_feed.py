@@ -1,4 +1,4 @@
-"""A topic's private Atom feed: its address, and the alerts that it holds."""
+"""Keeps the address of a topic's private Atom feed, and chooses the alerts that it holds."""
 
 from alertd.app.stories import as_stories
 from alertd.store import atom_feeds, decisions, listings
@@ -40,7 +40,10 @@ def entries(workspace: Workspace, subscription: Subscription, latest: list[Liste
     stories = as_stories([one.stored for one in latest], subscription.topic.language, same_as)
 
     def repeats_an_older_alert(one: Listed) -> bool:
-        """What only another topic has told is still news in this feed."""
+        """Tells whether this topic has told the story before.
+
+        What only another topic has told is still news in this feed.
+        """
         if not one.same_as or one.same_as in by_id:
             return False
         older = decisions.get(workspace.db, subscription.topic.id, one.same_as)

@@ -47,7 +47,7 @@ class Config:
         return self.path.parent
 
     def file_of(self, *key: str) -> Path:
-        """The file that holds, say, ("users", "ana", "topics", "nlp")."""
+        """Finds the file that holds a key, such as ("users", "ana", "topics", "nlp")."""
         return files.holder(self.files, key).path
 
     def error(self, key: Key, problem: object) -> ConfigError:
@@ -110,7 +110,10 @@ class Config:
         return None if source.users == EVERYONE else source.users
 
     def check_queries(self, trusted: frozenset[str] = frozenset()) -> None:
-        """Kept apart from loading, so that a quick command need not read every query again."""
+        """Raises ConfigError for a wrong query.
+
+        This is kept apart from loading, so that a quick command need not read every query again.
+        """
         for user, name, topic in self.topics():
             for key, query in (("query", topic.query or None), ("always", topic.always)):
                 if query is not None and (query not in trusted or may_name_a_list(query)):
@@ -137,7 +140,10 @@ def may_name_a_list(query: str) -> bool:
 
 
 def load_config(path: Path, previous: Config | None = None, drafts: Mapping[Path, str] | None = None) -> Config:
-    """`drafts` maps a file to text that stands in for it, to check an edit before it is written."""
+    """Reads and checks the config.
+
+    `drafts` maps a file to text that stands in for it, to check an edit before it is written.
+    """
     known = {file.path: file for file in previous.files} if previous else {}
     read = files.read_files(path.absolute(), known, drafts or {})
     try:

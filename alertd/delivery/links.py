@@ -1,4 +1,4 @@
-"""Signed links. Each names one action, and its token is good for no other."""
+"""Signs and reads links. Each names one action, and its token is good for no other."""
 
 import hmac
 import re

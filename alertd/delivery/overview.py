@@ -1,4 +1,4 @@
-"""What is waiting and what has gone wrong, for `status`, metrics and pages."""
+"""Reports what is waiting and what has gone wrong, for `status`, metrics and pages."""
 
 import time
 from dataclasses import dataclass

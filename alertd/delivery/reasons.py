@@ -1,4 +1,4 @@
-"""A decision's reason, or a source's failure, in a few words."""
+"""Puts a decision's reason, or a source's failure, into a few words."""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""What one round of sending did."""
+"""Describes what one round of sending did."""
 
 import logging
 from dataclasses import dataclass, field

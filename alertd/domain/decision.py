@@ -1,4 +1,4 @@
-"""What a topic makes of an item."""
+"""Defines what a topic makes of an item."""
 
 from dataclasses import dataclass
 from typing import Literal, NamedTuple

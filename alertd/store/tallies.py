@@ -1,4 +1,4 @@
-"""A topic's votes and decisions, counted by what was made of their items."""
+"""Counts a topic's votes and decisions by what was made of their items."""
 
 from typing import NamedTuple
 

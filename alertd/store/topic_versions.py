@@ -1,4 +1,4 @@
-"""What each topic was set to over time, so that a decision is explained by the query that made it."""
+"""Stores what each topic was set to over time, so that a decision is explained by the query that made it."""
 
 import json
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""Pages for signing in and out."""
+"""Serves the pages for signing in and out."""
 
 import secrets
 from functools import partial

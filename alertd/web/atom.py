@@ -1,4 +1,4 @@
-"""A private Atom feed of each topic's alerts."""
+"""Serves a private Atom feed of each topic's alerts."""
 
 import re
 from datetime import UTC, datetime

@@ -1,4 +1,4 @@
-"""Work that a request asks for and does not wait for."""
+"""Runs work that a request asks for and does not wait for."""
 
 import logging
 import threading
@@ -12,7 +12,10 @@ PAUSE_SECONDS = 0.2
 
 
 class Background:
-    """One thread, which starts after a pause, so that the answer has left by then and its timing shows nothing."""
+    """Runs jobs on one thread.
+
+    It starts after a pause, so that the answer has left by then and its timing shows nothing.
+    """
 
     def __init__(self) -> None:
         self._waiting: dict[Hashable, Callable[[], object]] = {}
@@ -22,7 +25,7 @@ class Background:
         self._thread.start()
 
     def add(self, key: Hashable, job: Callable[[], object]) -> None:
-        """A job replaces a waiting one with the same key, so a flood of requests does not pile up."""
+        """Queues a job. It replaces a waiting one with the same key, so a flood of requests does not pile up."""
         self._waiting[key] = job
         self._wake.set()
 

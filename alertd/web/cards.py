@@ -1,4 +1,4 @@
-"""An item as a page shows it."""
+"""Prepares an item as a page shows it."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""What a request works with: the open alertd, the signed-in user and their things."""
+"""Gives a request what it works with: the open alertd, the signed-in user and their things."""
 
 from dataclasses import dataclass
 from functools import partial

@@ -1,4 +1,4 @@
-"""Past digests, and the page of one digest, which its mail links to."""
+"""Serves the list of past digests, and the page of one digest, which its mail links to."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence

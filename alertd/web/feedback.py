@@ -1,4 +1,4 @@
-"""The vote and unsubscribe links in mail. GET only shows a form, since mail scanners open every link."""
+"""Serves the vote and unsubscribe links in mail. GET only shows a form, since mail scanners open every link."""
 
 from collections.abc import Callable
 from typing import TypeVar

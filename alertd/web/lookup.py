@@ -1,4 +1,4 @@
-"""Search, and "Why?"."""
+"""Serves the pages Search and Why?."""
 
 from dataclasses import dataclass
 
@@ -60,7 +60,7 @@ def why() -> ResponseReturnValue:
 
 
 def _explained(stored: StoredItem, topics: list[Subscription]) -> Explained:
-    """Topics that the item merely fails to match come last."""
+    """Explains an item for each topic. Topics that the item merely fails to match come last."""
     explanations = [(one, explain(app(), one, stored)) for one in topics]
     explanations.sort(key=lambda pair: pair[1].outcome in ("failed_clause", "other_source"))
     rows = [(one, why, plain_card(stored, why.vote)) for one, why in explanations]

@@ -1,4 +1,4 @@
-"""/healthz and /metrics. Both are open to anyone, so they hold totals alone: no name, word or address."""
+"""Serves /healthz and /metrics. Both are open to anyone, so they hold totals alone: no name, word or address."""
 
 import time
 from collections import Counter

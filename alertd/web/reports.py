@@ -1,4 +1,4 @@
-"""A topic's alerts as a spreadsheet and as a printable page."""
+"""Serves a topic's alerts as a spreadsheet and as a printable page."""
 
 from urllib.parse import quote
 

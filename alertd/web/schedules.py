@@ -1,4 +1,4 @@
-"""A digest schedule as the fields of a form."""
+"""Turns a digest schedule into the fields of a form, and back."""
 
 import re
 import unicodedata

@@ -1,4 +1,4 @@
-"""A reader's schedule, time zone, language and subscription."""
+"""Serves the page for a reader's schedule, time zone, language and mail."""
 
 from functools import cache
 from zoneinfo import available_timezones

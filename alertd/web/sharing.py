@@ -1,4 +1,4 @@
-"""The owner's page for sharing a topic, and a follower's page for how it reaches them."""
+"""Serves the owner's page for sharing a topic, and a follower's page for how it reaches them."""
 
 from typing import Any
 

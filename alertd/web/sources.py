@@ -1,4 +1,4 @@
-"""How the reader's sources are doing."""
+"""Shows how the reader's sources are doing."""
 
 from flask import Blueprint, request
 

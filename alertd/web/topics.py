@@ -1,4 +1,4 @@
-"""The home page, and each topic's own."""
+"""Serves the home page, and each topic's own."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta

@@ -1,4 +1,4 @@
-"""Times, counts and notices as pages say them."""
+"""Puts times, counts and notices into words, for pages."""
 
 from collections.abc import Callable
 from datetime import datetime, timedelta

@@ -1,4 +1,4 @@
-"""Templates: the operator's where there is one, and the shipped one where that is missing or broken."""
+"""Renders templates: the operator's where there is one, and the shipped one where that is missing or broken."""
 
 import os
 import traceback
@@ -30,7 +30,7 @@ class Templates:
             return text
 
     def check(self) -> set[str]:
-        """The problems that show without a digest to render."""
+        """Returns the problems that show without a digest to render."""
         problems = set()
         for name in (SUBJECT, HTML, TEXT, CHANNEL):
             try:
@@ -47,7 +47,10 @@ class Templates:
 
 
 def templates_in(folder: Path) -> Templates:
-    """Jinja notices a changed file, but not a new one that overrides a template which it has loaded."""
+    """Returns a folder's templates, loaded anew when a file is added.
+
+    Jinja notices a changed file, but not a new one that overrides a template which it has loaded.
+    """
     return _templates(folder, os.path.isdir(folder) and folder.stat().st_mtime_ns)  # noqa: PTH112 (never raises)
 
 

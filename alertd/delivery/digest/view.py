@@ -1,4 +1,4 @@
-"""What templates are given. docs/digests.md lists these names, so they are part of the interface."""
+"""Defines what templates are given. docs/digests.md lists these names, so they are part of the interface."""
 
 from dataclasses import dataclass, field
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""Delivery through Apprise: ntfy, Slack, Telegram, webhooks and the like."""
+"""Delivers through Apprise, to ntfy, Slack, Telegram, webhooks and the like."""
 
 import hmac
 import logging
@@ -81,7 +81,7 @@ class Channels:
         return str(service.service_name)
 
     def close(self) -> None:
-        """Nothing stays open."""
+        """Does nothing, since nothing stays open."""
 
 
 def _fit(text: str, room: int) -> str:

@@ -80,7 +80,7 @@ class Round(NamedTuple):
             self._in_lane(mail.popleft(), partial(self._fail, refusal=outages[0]))
 
     def _work_on_mail(self, lanes: deque[Lane], outages: list[Refusal]) -> bool:
-        """The limit on connections holds across rounds and processes."""
+        """Sends mail if a connection is free. The limit on connections holds across rounds and processes."""
         workspace, smtp = self.workspace, self.roster.settings.smtp
         permits = (workspace.lock(f"leases/connection-{number}") for number in range(MAIL_CONNECTIONS))
         permit = next((permit for permit in permits if permit.acquire(wait=False)), None)
@@ -100,7 +100,7 @@ class Round(NamedTuple):
             raise StorageError(f"cannot write to {self.workspace.directory}: {error.strerror}") from None
 
     def _work(self, lanes: deque[Lane], transport: Transport, outages: list[Refusal]) -> bool:
-        """One connection's share of the lanes. False if the server is down."""
+        """Sends one connection's share of the lanes. Returns False if the server is down."""
         with closing(transport):
             while not self.workspace.stopping.is_set():
                 try:
@@ -155,7 +155,10 @@ class Round(NamedTuple):
         self.unrecorded.discard(message.id)
 
     def _still_wanted(self, message: Queued, user: User) -> bool:
-        """The config may have changed since it was queued. If so it is taken back, and a mail's alerts wait again."""
+        """Tells whether the config still allows a queued message.
+
+        If not, it is taken back, and a mail's alerts wait again.
+        """
         db, running = self.workspace.db, {one.id for one in self.roster.subscriptions_of(user) if not one.paused}
         if message.channel == EMAIL:
             open_way = message.kind == "notice" or not unsubscribed.has(db, user.id)

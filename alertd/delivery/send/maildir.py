@@ -1,4 +1,4 @@
-"""Delivery to a private Maildir, exactly once."""
+"""Delivers to a private Maildir, exactly once."""
 
 import os
 from pathlib import Path
@@ -16,8 +16,10 @@ class Maildir:
         self._db, self.path = db, path
 
     def send(self, message: Queued, body: bytes, user: User) -> str:
-        """The draft is recorded before it is moved. After a crash, one that has left tmp/ has been delivered,
-        whatever a mail reader has done with it since."""
+        """Writes the mail into tmp/, records that, and moves it to new/.
+
+        After a crash, one that has left tmp/ has been delivered, whatever a mail reader has done with it since.
+        """
         name = f"{int(message.created_at)}.{message.name}.alertd"
         draft, final = self.path / "tmp" / name, self.path / "new" / name
         try:
@@ -41,7 +43,7 @@ class Maildir:
             (self.path / folder).mkdir(mode=0o700, exist_ok=True)
 
     def close(self) -> None:
-        """Nothing stays open."""
+        """Does nothing, since nothing stays open."""
 
 
 def _flush(folder: Path) -> None:

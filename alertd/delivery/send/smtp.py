@@ -1,4 +1,4 @@
-"""Delivery over SMTP, with each failure put down to the server, the recipient or the message."""
+"""Delivers over SMTP, and puts each failure down to the server, the recipient or the message."""
 
 import re
 import smtplib
@@ -36,7 +36,7 @@ Reply = tuple[int, bytes]
 
 
 class Smtp:
-    """One connection, opened when first needed and used for as many messages as the server allows."""
+    """Keeps one connection, opened when first needed and used for as many messages as the server allows."""
 
     def __init__(self, settings: SmtpSettings) -> None:
         self._settings = settings

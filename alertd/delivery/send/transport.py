@@ -1,4 +1,4 @@
-"""What the ways out have in common."""
+"""Defines what SMTP, the Maildir and channels have in common."""
 
 from typing import Protocol
 
@@ -14,7 +14,7 @@ class Refusal(DeliveryError):
 
 
 class Transport(Protocol):
-    """Used by one thread."""
+    """Hands messages over. Only one thread may use it."""
 
     def send(self, message: Queued, body: bytes, user: User) -> str:
         """Says where it went, or raises Refusal."""

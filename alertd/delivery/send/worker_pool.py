@@ -1,4 +1,4 @@
-"""Threads that work through a queue. One is enough while it moves; more join when it stalls."""
+"""Works through a queue on threads. One is enough while it moves, and more join when it stalls."""
 
 import threading
 import time
@@ -39,7 +39,7 @@ class WorkerPool:
 
 
 def work_through(pools: Sequence[WorkerPool], stopping: threading.Event) -> None:
-    """Raises the first error that a worker met, once the rest is done."""
+    """Works until the queue is empty, and then raises the first error that a worker met."""
     while not stopping.is_set():
         for pool in pools:
             pool.grow()

@@ -110,7 +110,7 @@ class Listing:
         return not is_title
 
     def _is_label(self, entry: Story, line: Line, following: Line) -> bool:
-        """A section's name stands between the story above it and the next one's link."""
+        """Tells whether a line names a section, between the story above it and the next one's link."""
         if self._from_google or not entry.url or entry.is_closed or not (entry.body or entry.head.is_bullet):
             return False
         opens_story = following.look == "heading" or following.is_bullet or self._headline(following, line)
@@ -137,7 +137,7 @@ class Listing:
         return link if is_telling or (len(line.links) == 1 and self._is_like_the_last(line, following)) else None
 
     def _is_like_the_last(self, line: Line, following: Line) -> bool:
-        """A link of a word or two is a byline or a menu, unless it stands just as the story before it did."""
+        """Tells whether a short link stands just as the last story did. Otherwise it is a byline or a menu."""
         last = self._open
         if not (last and last.url) or (last.head.look, last.head.is_bullet) != (line.look, line.is_bullet):
             return False
@@ -146,7 +146,7 @@ class Listing:
         return not following.links and following.look == "plain" and following.words >= 5
 
     def _continues(self, entry: Story, line: Line, link: Link) -> bool:
-        """A summary or a byline may be a link too."""
+        """Tells whether a link belongs to the open story, as a summary or a byline may."""
         under_title = entry.url and entry.head.look != "plain" and line.look == "plain" and not line.is_bullet
         return link.url == entry.url or bool(under_title and not entry.body and not entry.is_closed)
 
@@ -173,7 +173,10 @@ class Listing:
         return last.url if ends_line else line.links[0].url if line.is_bullet else ""
 
     def _awaits_link(self, entry: Story, line: Line) -> bool:
-        """A section's short name is not the title of the paragraph under it."""
+        """Tells whether a title's link may be on this line.
+
+        A section's short name is not the title of the paragraph under it.
+        """
         return not entry.url and not line.is_bullet and (word_count(entry.title) >= 3 or line.words <= 5)
 
     def _settle(self) -> list[Story]:
@@ -262,7 +265,10 @@ def _is_post(line: Line) -> bool:
 
 
 def _is_googles_own(line: Line) -> bool:
-    """A result's title or snippet may share its line with the buttons."""
+    """Tells whether a line is only Google's buttons or settings.
+
+    A result's title or snippet may share its line with the buttons.
+    """
     own = [link for link in line.links if GOOGLE_SETTINGS.match(link.url)]
     if all(_GOOGLE_BUTTON.search(link.url) for link in own):
         return bool(own) and line.words == sum(word_count(line.anchor(link)) for link in own)

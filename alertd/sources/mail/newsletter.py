@@ -59,7 +59,10 @@ def split(message: Message, parts: list[Part], letter: Item) -> list[Item]:
 
 
 def _split_lines(message: Message, lines: list[Line], from_google: bool) -> Split | None:
-    """Linked headlines show stories best, then headings, and last of all paragraphs that have a link."""
+    """Splits the lines into stories.
+
+    Linked headlines show stories best, then headings, and last of all paragraphs that have a link.
+    """
     listing = Listing(lines, from_google)
     listed = Split(listing.stories, listing.rest)
     if from_google:

@@ -27,7 +27,7 @@ def plain_lines(text: str) -> list[Line]:
 
 
 def _paragraphs(text: str) -> Iterator[list[str]]:
-    """A rule is an empty paragraph, unless it underlines a heading."""
+    """Yields the paragraphs. A line of dashes is an empty one, unless it underlines a heading."""
     paragraph: list[str] = []
     for line in [*text.splitlines(), ""]:
         is_rule = bool(_RULE.fullmatch(line.strip()))
@@ -44,7 +44,7 @@ def _paragraphs(text: str) -> Iterator[list[str]]:
 
 
 def _entries(paragraph: list[str]) -> Iterator[list[str]]:
-    """A list without blank lines is cut after each URL."""
+    """Cuts a list without blank lines after each URL."""
     ends = [number for number, line in enumerate(paragraph, 1) if URL.search(line.split()[-1])]
     cuts = ends[:-1] if paragraph and not _TITLE_FIELD.match(paragraph[0]) else []
     for start, end in zip([0, *cuts], [*cuts, len(paragraph)], strict=True):
@@ -87,7 +87,10 @@ def _around_link(rows: list[str]) -> tuple[str, list[str], list[str]]:
 
 
 def _title_and_summary(rows: list[str]) -> tuple[str, str]:
-    """The title runs on while the next word would not have fitted on its row."""
+    """Divides rows into a title and a summary.
+
+    The title runs on while the next word would not have fitted on its row.
+    """
     count = 1
     while (
         count < len(rows) and len(rows[count - 1]) + 1 + len(_join(rows[count : count + 1]).split(" ")[0]) > WRAP_COLUMN
