@@ -7,14 +7,14 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from alertd.app.alertd import Alertd
-from alertd.base.errors import QueryError
+from alertd.base.errors import QueryError, UsageError
 from alertd.deciding.intake import BACKLOG_AGE
 from alertd.domain.decision import Assessment
 from alertd.domain.item import StoredItem
 from alertd.query.matcher import Matcher
 from alertd.query.rule import Rule
 from alertd.store import items, samples, votes
-from alertd.workspace.roster import Topic, User
+from alertd.workspace.roster import Roster, Topic, User
 from alertd.workspace.search import Found, search
 
 SAMPLE = 100  # The estimate rests on this many matches, and as many changes are counted.
@@ -68,6 +68,18 @@ def preview(app: Alertd, user: User, draft: Draft, topic: Topic | None = None, l
     alerts = {item_id for item_id, forecast in forecasts.items() if forecast.verdict == "alert"}
     added, dropped = _without(added, forecasts.keys() - alerts), _without(dropped, alerts)
     return Preview(new, found, _alerts_a_day(found, forecasts), added, dropped, forecasts)
+
+
+def viewer(roster: Roster, name: str | None, topic: Topic | None) -> User:
+    """Chooses whose sources a command's preview reads. With several users and none named, it is the shared ones."""
+    if topic and name not in (None, topic.user.name):
+        raise UsageError(f"{topic.path} is not a topic of {name}")
+    if topic or name:
+        return topic.user if topic else roster.user(name or "")
+    if len(roster.users) == 1:
+        return next(iter(roster.users.values()))
+    nobody: frozenset[int] = frozenset()
+    return User(0, "", "", "UTC", "en", "instant", (), nobody, nobody, {})  # no private source lists this id
 
 
 def matching(topic: Topic, stored: Sequence[StoredItem]) -> set[int]:

@@ -12,7 +12,6 @@ from alertd.cli.output import clean, print_items, print_json
 if TYPE_CHECKING:
     from alertd.app.preview import Change, Preview
     from alertd.domain.item import StoredItem
-    from alertd.workspace.roster import Roster, Topic, User
 
 
 # A query may start with a minus.
@@ -33,7 +32,7 @@ def preview(query: str, user: str | None, topic: str | None, language: str | Non
         raise UsageError(f"unknown language {language!r}; use one of {', '.join(sorted(LANGUAGES))}")
     app = open_app()
     edited = app.roster.topic_at(topic) if topic else None
-    reader = _reader(app.roster, user, edited)
+    reader = trying.viewer(app.roster, user, edited)
     draft = trying.Draft(query, language or (edited or reader).language)
     if edited:
         draft = draft._replace(always=edited.always, exact=edited.mode == "exact")
@@ -44,19 +43,6 @@ def preview(query: str, user: str | None, topic: str | None, language: str | Non
         print_json(_rows(result, limit))
     else:
         _print_preview(result, limit)
-
-
-def _reader(roster: "Roster", name: str | None, topic: "Topic | None") -> "User":
-    from alertd.workspace.roster import User
-
-    if topic and name not in (None, topic.user.name):
-        raise UsageError(f"{topic.path} is not a topic of {name}")
-    if topic or name:
-        return topic.user if topic else roster.user(name or "")
-    if len(roster.users) == 1:
-        return next(iter(roster.users.values()))
-    nobody: frozenset[int] = frozenset()
-    return User(0, "", "", "UTC", "en", "instant", (), nobody, nobody, {})  # no private source lists this id
 
 
 def _rows(result: "Preview", limit: int) -> list[dict[str, Any]]:
