@@ -1,7 +1,7 @@
 """Keeps each topic's learned words, since finding them fits its model and reads hundreds of items."""
 
 from alertd.app.alertd import Alertd
-from alertd.store import listings
+from alertd.store import models
 from alertd.workspace.roster import Topic
 
 WORDS_SHOWN = 8
@@ -16,7 +16,7 @@ class LearnedWords:
 
     def of(self, topic: Topic) -> Words:
         """Return the words for the topic and those against it, as of its present settings and votes."""
-        state = topic, topic.rule.version, listings.revision(self._app.db, topic.id)
+        state = topic, topic.rule.version, models.revision(self._app.db, topic.id)
         kept = self._kept.get(topic.id)
         if kept is None or kept[0] != state:
             self._app.decider.refresh(topic)

@@ -153,11 +153,6 @@ def delivery(db: Database, subscription_id: int, item_id: int) -> Fate | None:
     return Fate(Shown(row[0]), *row[1:]) if row else None
 
 
-def revision(db: Database, topic_id: int) -> int:
-    """Return a number that rises whenever the topic's votes change."""
-    return int(db.value("SELECT revision FROM topics WHERE id = ?", [topic_id]))
-
-
 def listed_at(db: Database, topic_id: int) -> float:
     """Return when the topic came into the config."""
     return float(db.value("SELECT listed_at FROM topics WHERE id = ?", [topic_id]))

@@ -11,7 +11,7 @@ from werkzeug import Response
 
 from alertd.app import private_feed
 from alertd.delivery.links import Links
-from alertd.store import listings, stamps
+from alertd.store import listings, models, stamps
 from alertd.web.access import public, signature
 from alertd.web.cards import Card, listed_card
 from alertd.web.context import app, my_subscription
@@ -38,7 +38,7 @@ def feed(token: str) -> Response:
     latest, links = private_feed.latest_alerts(app(), subscription), Links.of(app())
     response = Response(mimetype="application/atom+xml", headers={"Cache-Control": "private, no-cache"})
     # The tag comes from what the feed is made of, so that a reader's polling costs no rendering.
-    made_of = listings.revision(app().db, subscription.topic.id), [(one.stored, one.same_as) for one in latest]
+    made_of = models.revision(app().db, subscription.topic.id), [(one.stored, one.same_as) for one in latest]
     response.set_etag(sha256(repr((subscription.name, links.base_url, made_of)).encode()).hexdigest())
     if response.make_conditional(request).status_code == 200:
         entries, history = private_feed.entries(app(), subscription, latest), TopicHistory(app().db, subscription)
