@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable
+from importlib import import_module
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
@@ -18,30 +19,31 @@ from alertd.app.learned_words import LearnedWords
 from alertd.base.errors import AlertdError, UsageError
 from alertd.base.files import shipped
 from alertd.domain.schedule import DAYS
-from alertd.web import (
-    account,
-    atom,
-    digests,
-    editor,
-    examples,
-    feedback,
-    lists,
-    lookup,
-    monitoring,
-    own_sources,
-    reports,
-    settings,
-    sharing,
-    sources,
-    topics,
-    wording,
-)
+from alertd.web import wording
 from alertd.web.access import guard
 from alertd.web.background import Background
 from alertd.web.context import Services, app, here, page, why_address
 
 log = logging.getLogger(__name__)
 
+# Each of these modules has a blueprint named `routes`.
+PAGES = (
+    "account",
+    "atom",
+    "digests",
+    "editor",
+    "examples",
+    "feedback",
+    "lists",
+    "lookup",
+    "monitoring",
+    "own_sources",
+    "reports",
+    "settings",
+    "sharing",
+    "sources",
+    "topics",
+)
 MAX_BODY_BYTES = 1 << 20
 ASSET_SECONDS = 365 * 86400
 HEADERS = {
@@ -73,24 +75,8 @@ def create_site(alertd: Alertd, background: Background) -> Flask:
     site.jinja_env.filters.update(wording.FILTERS)
     site.url_map.converters["id"] = _Id
     site.add_url_rule("/static/<name>", "static", _asset)
-    for module in (
-        account,
-        atom,
-        digests,
-        editor,
-        examples,
-        feedback,
-        lists,
-        lookup,
-        monitoring,
-        own_sources,
-        reports,
-        settings,
-        sharing,
-        sources,
-        topics,
-    ):
-        site.register_blueprint(module.routes)
+    for name in PAGES:
+        site.register_blueprint(import_module(f"alertd.web.{name}").routes)
     site.before_request(guard)
     site.after_request(_with_headers)
     site.register_error_handler(Exception, _failure)
