@@ -8,7 +8,7 @@ from flask import abort, request
 from alertd.base.errors import UsageError
 from alertd.web.context import app, me
 from alertd.web.wording import explained
-from alertd.workbench.edits import Edit, edited
+from alertd.workbench.edits import QueryEdit, edited
 from alertd.workspace.roster import Topic
 
 
@@ -34,7 +34,9 @@ def with_suggestion(typed: str) -> str:
     try:
         offers = json.loads(request.form.get("offers", "{}"))
         offers = {tuple(query.split()): offer for query, offer in offers.items()}  # Browsers change line breaks.
-        edits = [Edit(operator, tuple(map(str, terms))) for operator, terms in offers.get(tuple(chosen.split()), ())]
+        edits = [
+            QueryEdit(operator, tuple(map(str, terms))) for operator, terms in offers.get(tuple(chosen.split()), ())
+        ]
     except (ValueError, TypeError, AttributeError, RecursionError):
         abort(400)
     return edited(typed, edits, me().lists) if typed and edits else chosen

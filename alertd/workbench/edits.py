@@ -12,7 +12,7 @@ Operator = Literal["AND", "OR", "NOT"]
 _WRITTEN = {"AND": "AND ", "OR": "OR ", "NOT": "-"}  # in the order in which they apply
 
 
-class Edit(NamedTuple):
+class QueryEdit(NamedTuple):
     operator: Operator
     terms: tuple[str, ...]  # alternatives, as a query writes them
 
@@ -21,11 +21,11 @@ class Edit(NamedTuple):
         return self.terms[0] if len(self.terms) == 1 else f"({' OR '.join(self.terms)})"
 
 
-def written(edits: Sequence[Edit], operators: Sequence[str] = tuple(_WRITTEN)) -> str:
+def written(edits: Sequence[QueryEdit], operators: Sequence[str] = tuple(_WRITTEN)) -> str:
     return " ".join(_WRITTEN[one] + edit.clause for one in operators for edit in edits if edit.operator == one)
 
 
-def edited(query: str, edits: Sequence[Edit], lists: Lists | None = None) -> str:
+def edited(query: str, edits: Sequence[QueryEdit], lists: Lists | None = None) -> str:
     """Returns the query with the edits made.
 
     Its own exclusions and filters stay at the top level, where they bind the added terms and the model.

@@ -15,7 +15,7 @@ from alertd.query.rule import Rule
 from alertd.query.tree import sought_terms
 from alertd.query.watchlist import Lists
 from alertd.text.tokens import Tokens
-from alertd.workbench.edits import Edit, Operator, edited
+from alertd.workbench.edits import Operator, QueryEdit, edited
 from alertd.workbench.phrases import CandidatePhrases
 
 MOST_EDITS = 5
@@ -38,7 +38,7 @@ class EditSample:
     def __init__(self, query: str, lists: Lists, tokens: Tokens, relevant: Flags, others_weight: float) -> None:
         self.query, self.lists, self.tokens, self.relevant = query, lists, tokens, relevant
         self.rows = np.arange(len(tokens.items))
-        self._reach: dict[Edit, Flags] = {}
+        self._reach: dict[QueryEdit, Flags] = {}
         self.hit: Flags = self._match([query])[0]
         self.others = ~self.hit & (self.rows >= len(relevant))
         self.weights = np.where(self.others, others_weight, 1.0)
@@ -49,17 +49,17 @@ class EditSample:
         found[Matcher(rules, self.tokens.language).pairs(self.tokens)[::-1]] = True
         return found
 
-    def reach(self, edits: Sequence[Edit]) -> list[Flags]:
+    def reach(self, edits: Sequence[QueryEdit]) -> list[Flags]:
         """Returns the items that each edit's terms find. An added term stays within the rule's limits."""
         if new := [edit for edit in edits if edit not in self._reach]:
             queries = [self._alone(edit) if edit.operator == "OR" else edit.clause for edit in new]
             self._reach.update(zip(new, self._match(queries), strict=True))
         return [self._reach[edit] for edit in edits]
 
-    def _alone(self, addition: Edit) -> str:
+    def _alone(self, addition: QueryEdit) -> str:
         return f"({edited(self.query, [addition], self.lists)}) {addition.clause}"
 
-    def shown(self, edits: Sequence[Edit]) -> Flags:
+    def shown(self, edits: Sequence[QueryEdit]) -> Flags:
         """Works out what the edited rule matches, without compiling it."""
         kept, added, dropped = self.hit, np.zeros_like(self.hit), np.zeros_like(self.hit)
         for edit, found in zip(edits, self.reach(edits), strict=True):
@@ -75,14 +75,14 @@ class EditSample:
         weights = self.weights * counted
         return float(2 * (shown * weights) @ worth / (weights @ (shown + worth) + 1e-9))
 
-    def merit(self, edits: Sequence[Edit], worth: Scores, counted: Flags | bool = True) -> float:
+    def merit(self, edits: Sequence[QueryEdit], worth: Scores, counted: Flags | bool = True) -> float:
         """Returns the edited rule's F1, less the price of its terms."""
         one_item = 1 / ((self.weights * counted) @ (self.hit + worth) + 1e-9)
         prices = (len(edit.terms) * (_PRICE + _PRICE_IN_ITEMS[edit.operator] * one_item) for edit in edits)
         return self.f1(self.shown(edits), worth, counted) - float(sum(prices))
 
 
-def shortlist(sample: EditSample, worth: Scores) -> list[Edit]:
+def shortlist(sample: EditSample, worth: Scores) -> list[QueryEdit]:
     """Lists the edits that help most when made alone, best first.
 
     Every phrase is weighed at once, by sparse products.
@@ -96,10 +96,10 @@ def shortlist(sample: EditSample, worth: Scores) -> list[Edit]:
     share = sample.others @ phrases.held / max(sample.others.sum(), _FEWEST_OTHERS)
     share = np.tile(share[: len(share) // 2], 2)  # Filler is no better in a title.
 
-    def best(operator: Operator, found: Scores, shown: Scores, backed: Flags) -> list[Edit]:
+    def best(operator: Operator, found: Scores, shown: Scores, backed: Flags) -> list[QueryEdit]:
         columns: Rows = np.flatnonzero(backed & (share <= _FILLER_SHARE[operator]))
         columns = columns[np.argsort(-(found / (shown + wanted))[columns], kind="stable")[:_SHORTLIST]]
-        return [Edit(operator, (phrases.written(column),)) for column in columns.tolist()]
+        return [QueryEdit(operator, (phrases.written(column),)) for column in columns.tolist()]
 
     additions = best("OR", found + others_worth, shown + others, (liked >= _FEWEST_LIKED) & (others_worth > 0))
     exclusions = best("NOT", found - hits_worth, shown - hits, disliked >= _FEWEST_DISLIKED)
@@ -111,26 +111,26 @@ def shortlist(sample: EditSample, worth: Scores) -> list[Edit]:
     return sorted(edits, key=lambda edit: -sample.merit([edit], worth))
 
 
-def _alternatives(sample: EditSample, requirements: Sequence[Edit], worth: Scores) -> list[Edit]:
+def _alternatives(sample: EditSample, requirements: Sequence[QueryEdit], worth: Scores) -> list[QueryEdit]:
     """Requirements of one, two and three alternatives. One term alone mostly drops too much."""
     reach = {
         edit.terms[0]: found & sample.hit for edit, found in zip(requirements, sample.reach(requirements), strict=True)
     }
-    grown, kept = [Edit("AND", ())], np.zeros_like(sample.hit)
+    grown, kept = [QueryEdit("AND", ())], np.zeros_like(sample.hit)
     while reach and len(grown) <= _MOST_ALTERNATIVES:
         gains = {term: sample.f1(kept | found, worth) for term, found in reach.items()}
         term = max(gains, key=gains.__getitem__)
         kept = kept | reach.pop(term)
-        grown.append(Edit("AND", (*grown[-1].terms, term)))
+        grown.append(QueryEdit("AND", (*grown[-1].terms, term)))
     return grown[1:]
 
 
-def rule_merit(sample: EditSample, edits: Sequence[Edit], worth: Scores, counted: Flags | bool = True) -> Merit:
+def rule_merit(sample: EditSample, edits: Sequence[QueryEdit], worth: Scores, counted: Flags | bool = True) -> Merit:
     """Returns a merit that scores a subset of the edits by the edited rule itself."""
     return lambda subset: sample.merit([edits[n] for n in subset], worth, counted)
 
 
-def _term_merit(scorer: str, sample: EditSample, edits: Sequence[Edit], worth: Scores, seed: int) -> Merit:
+def _term_merit(scorer: str, sample: EditSample, edits: Sequence[QueryEdit], worth: Scores, seed: int) -> Merit:
     """Returns one of `evaluate`'s scorers.
 
     Its terms are the changes that the edits make, and always the rule as it is.
@@ -141,7 +141,9 @@ def _term_merit(scorer: str, sample: EditSample, edits: Sequence[Edit], worth: S
     return lambda subset: merit(subset | {len(edits)})
 
 
-def choose(sample: EditSample, edits: Sequence[Edit], worth: Scores, scorer: str, method: str, seed: int) -> list[Edit]:
+def choose(
+    sample: EditSample, edits: Sequence[QueryEdit], worth: Scores, scorer: str, method: str, seed: int
+) -> list[QueryEdit]:
     """Chooses the few edits that do best together."""
     merit = rule_merit(sample, edits, worth) if scorer == RULE else _term_merit(scorer, sample, edits, worth, seed)
 

@@ -22,7 +22,7 @@ from alertd.learning.model import fit_model
 from alertd.learning.stack import ModelStack
 from alertd.store import items, samples
 from alertd.text.tokens import tokenize
-from alertd.workbench.edits import Edit, edited, written
+from alertd.workbench.edits import QueryEdit, edited, written
 from alertd.workbench.proposals import EditSample, choose, rule_merit, shortlist
 from alertd.workbench.voted import examples_with
 from alertd.workspace.roster import Topic
@@ -43,7 +43,7 @@ class Suggestion:
     gain: float  # in F1, cross-validated
     adds: list[StoredItem]  # a few examples of each
     drops: list[StoredItem]
-    edits: Sequence[Edit]  # They can be made to another query too.
+    edits: Sequence[QueryEdit]  # They can be made to another query too.
 
     def summary(self) -> dict[str, Any]:
         def listed(stored: list[StoredItem]) -> list[dict[str, Any]]:
@@ -82,7 +82,7 @@ class Adviser:
         best = sorted((offer for offer in gains if gains[offer] >= _LEAST_GAIN), key=lambda offer: -gains[offer])
         return [self._suggestion(offer, gains[offer]) for offer in best[:_MOST_SUGGESTIONS]]
 
-    def _held_out_gain(self, offer: Sequence[Edit]) -> float:
+    def _held_out_gain(self, offer: Sequence[QueryEdit]) -> float:
         """Cross-validates the gain.
 
         A fold's items are judged by only those of the edits that pay their price without it.
@@ -95,7 +95,7 @@ class Adviser:
             shown[parts.test], worth[parts.test] = sample.shown(kept)[parts.test], fold_worth[parts.test]
         return sample.f1(shown, worth) - sample.f1(sample.hit, worth)
 
-    def _suggestion(self, offer: Sequence[Edit], gain: float) -> Suggestion:
+    def _suggestion(self, offer: Sequence[QueryEdit], gain: float) -> Suggestion:
         def latest(changed: Flags) -> list[StoredItem]:
             """Returns the latest and not the best, since the examples should show what the reader would really get."""
             stored = (self._stored[row] for row in np.flatnonzero(changed).tolist())

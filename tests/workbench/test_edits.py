@@ -6,9 +6,13 @@ from hypothesis import strategies as st
 
 from alertd import Item, Matcher, QueryError
 from alertd.query.grammar import parse
-from alertd.workbench.edits import Edit, edited
+from alertd.workbench.edits import QueryEdit, edited
 
-ADD, DROP, NEED = Edit("OR", ('"heating oil"',)), Edit("NOT", ("medal",)), Edit("AND", ("ounce", "title:mine"))
+ADD, DROP, NEED = (
+    QueryEdit("OR", ('"heating oil"',)),
+    QueryEdit("NOT", ("medal",)),
+    QueryEdit("AND", ("ounce", "title:mine")),
+)
 
 
 @pytest.mark.parametrize(
