@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 from alertd.base.logs import clean
 from alertd.base.wording import shorten
 from alertd.delivery.digest.selection import Key, Selection, Story
-from alertd.delivery.digest.view import Ballot, Copy, Entry, Section, View
+from alertd.delivery.digest.view import Copy, Entry, Section, View, VoteLinks
 from alertd.delivery.links import Links
 from alertd.delivery.reasons import reason
 from alertd.domain.item import Item, StoredItem
@@ -115,12 +115,12 @@ class Presenter:
             votes=[],
         )
 
-    def _ballots(self, keys: list[Key]) -> list[Ballot]:
+    def _ballots(self, keys: list[Key]) -> list[VoteLinks]:
         item_of: dict[int, int] = {}
         for subscription_id, item_id in keys:
             item_of.setdefault(subscription_id, item_id)
         return [
-            Ballot(
+            VoteLinks(
                 self.roster.subscriptions[key[0]].name,
                 *(self.links.vote(*key, relevant) for relevant in (True, False)),
                 *(self.links.mail_vote(*key, relevant) for relevant in (True, False)),

@@ -7,7 +7,7 @@ Pieces = list[tuple[str, bool]]  # text, and whether it is highlighted
 
 
 @dataclass(frozen=True, slots=True)
-class Ballot:
+class VoteLinks:
     topic: str
     yes: str
     no: str
@@ -33,7 +33,7 @@ class Entry:
     reason: str
     probability: float
     also_at: list[Copy]
-    votes: list[Ballot]  # for its own topic, then for each other topic that it matched
+    votes: list[VoteLinks]  # for its own topic, then for each other topic that it matched
     updated: bool = False  # its story was sent before, and an edit has made it match
 
 
