@@ -34,7 +34,7 @@ class Draft(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
+class Difference:
     """Lists what an edit adds or drops: liked items first, then the newest."""
 
     items: list[StoredItem]
@@ -47,8 +47,8 @@ class Preview:
     topic: Topic  # This is the topic as the draft would make it.
     found: Found
     per_day: float | None  # It is None while the stored items span too little time to tell.
-    added: Change | None = None  # These two are for an edit.
-    dropped: Change | None = None
+    added: Difference | None = None  # These two are for an edit.
+    dropped: Difference | None = None
     forecasts: dict[int, Assessment] = field(default_factory=dict)  # The topic would decide so, by item id.
 
 
@@ -140,7 +140,7 @@ def _merged(searches: Sequence[Found], limit: int) -> Found:
     return replace(shortest, items=joined)
 
 
-def _change(app: Alertd, within: Topic, without: Topic, liked: list[StoredItem], limit: int) -> Change:
+def _change(app: Alertd, within: Topic, without: Topic, liked: list[StoredItem], limit: int) -> Difference:
     """Finds what one version of a topic matches and the other does not."""
     found = _merged([_unmatched(app, within, rule, without, limit) for rule in _rules(within)], limit)
     changed, liked_ids = matching(within, liked) - matching(without, liked), {one.id for one in liked}
@@ -154,7 +154,7 @@ def _change(app: Alertd, within: Topic, without: Topic, liked: list[StoredItem],
 
     first = [one for one in liked if one.id in changed and is_known(one)]
     rest = [one for one in found.items if one.id not in liked_ids and is_known(one)]
-    return Change(first + rest, len(first), found.complete)
+    return Difference(first + rest, len(first), found.complete)
 
 
 def _unmatched(app: Alertd, within: Topic, rule: Rule, without: Topic, limit: int) -> Found:
@@ -191,7 +191,7 @@ def _forecasts(app: Alertd, old: Topic, new: Topic, stored: list[StoredItem]) ->
     return {one.id: each.of_spam() if one.spam and each.verdict else each for one, each in pairs}
 
 
-def _without(change: Change, item_ids: Collection[int]) -> Change:
+def _without(change: Difference, item_ids: Collection[int]) -> Difference:
     """Leaves out these items, but never a liked one, since the reader must hear that the query no longer has it."""
     liked = change.items[: change.liked]
     rest = (one for one in change.items if one.id not in item_ids and one not in liked)

@@ -10,7 +10,7 @@ from alertd.cli.common import json_option, open_app
 from alertd.cli.output import clean, print_items, print_json
 
 if TYPE_CHECKING:
-    from alertd.app.preview import Change, Preview
+    from alertd.app.preview import Difference, Preview
     from alertd.domain.item import StoredItem
 
 
@@ -70,7 +70,7 @@ def _print_preview(result: "Preview", limit: int) -> None:
             _print_change(verb, change, limit)
 
 
-def _print_change(verb: str, change: "Change", limit: int) -> None:
+def _print_change(verb: str, change: "Difference", limit: int) -> None:
     liked = f"; you liked the first {change.liked}" if change.liked else ""
     click.echo(f"\nThe edit would {verb} {len(change.items)}{'' if change.complete else ' or more'}{liked}")
     _print_items(change.items[:limit])
