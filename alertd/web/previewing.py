@@ -20,7 +20,7 @@ MOST_ROWS = 1000
 
 
 @dataclass(frozen=True, slots=True)
-class Group:
+class PreviewGroup:
     kind: str  # It is "dropped", "added", "matches" or "voted".
     cards: list[Card]
     more: int | None = None  # This many rows can be asked for next.
@@ -42,9 +42,9 @@ def preview_values(topic: Topic | None, form: TopicForm) -> dict[str, Any]:
             room = rows if kind == opened else ROWS_AT_FIRST[kind]
             has_more = len(stored) > room or (not listed.complete and len(listed.items) >= max(room, SAMPLE))
             more = (room // SAMPLE + 1) * SAMPLE if has_more and room < MOST_ROWS else None
-            groups.append(Group(kind, _cards(topic, form, result, stored[:room], kind == "dropped"), more))
+            groups.append(PreviewGroup(kind, _cards(topic, form, result, stored[:room], kind == "dropped"), more))
             shown.update(one.id for one in stored[:room])
-    groups.append(Group("voted", _cards(topic, form, result, [one for one in pending if one.id not in shown])))
+    groups.append(PreviewGroup("voted", _cards(topic, form, result, [one for one in pending if one.id not in shown])))
     return {"preview": result, "groups": [group for group in groups if group.cards], "kept_votes": len(pending)}
 
 
