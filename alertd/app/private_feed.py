@@ -4,7 +4,7 @@ from alertd.app.stories import as_stories
 from alertd.store import atom_feeds, decisions, listings
 from alertd.store.digests import Shown
 from alertd.store.list_filter import ListFilter
-from alertd.store.listings import Listed
+from alertd.store.listings import ListedItem
 from alertd.workspace.roster import Subscription
 from alertd.workspace.workspace import Workspace
 
@@ -26,20 +26,20 @@ def subscription_with_feed(workspace: Workspace, token: str) -> Subscription | N
     return workspace.roster.subscriptions.get(atom_feeds.topic_id_of(workspace.db, token) or 0)
 
 
-def latest_alerts(workspace: Workspace, subscription: Subscription) -> list[Listed]:
+def latest_alerts(workspace: Workspace, subscription: Subscription) -> list[ListedItem]:
     """Read the newest alerts. Those that a shared topic found while this reader had paused it are left out."""
     db, joined = workspace.db, listings.listed_at(workspace.db, subscription.id)
     latest = listings.of_topic(db, subscription.id, subscription.user.id, ListFilter("alerts"), None, _LOOKED_AT)
     return [one for one in latest if one.shown != Shown.NOT_READING or one.vote or (one.decided_at or 0) < joined]
 
 
-def entries(workspace: Workspace, subscription: Subscription, latest: list[Listed]) -> list[Listed]:
+def entries(workspace: Workspace, subscription: Subscription, latest: list[ListedItem]) -> list[ListedItem]:
     """Choose the first alert of each story, newest first, unless the reader has voted it down."""
     by_id = {one.stored.id: one for one in latest}
     same_as = {id: one.same_as for id, one in by_id.items() if one.same_as}
     stories = as_stories([one.stored for one in latest], subscription.topic.language, same_as)
 
-    def repeats_an_older_alert(one: Listed) -> bool:
+    def repeats_an_older_alert(one: ListedItem) -> bool:
         """Tells whether this topic has told the story before.
 
         What only another topic has told is still news in this feed.

@@ -20,7 +20,7 @@ _ITS_DECISION = """LEFT JOIN subscriptions s ON s.id = e.subscription_id
 LEFT JOIN decisions d ON d.topic_id = s.topic_id AND d.item_id = e.item_id"""
 
 
-class Listed(NamedTuple):
+class ListedItem(NamedTuple):
     subscription_id: int
     stored: StoredItem
     assessment: Assessment | None
@@ -31,18 +31,18 @@ class Listed(NamedTuple):
     same_as: int | None = None  # the item whose entry told its story in a digest
 
 
-def _listed(row: sqlite3.Row) -> Listed:
+def _listed(row: sqlite3.Row) -> ListedItem:
     assessment = decisions.assessment(row) if row["verdict"] else None
     vote = None if row["relevant"] is None else bool(row["relevant"])
     stored, shown = items.stored_item(row), Shown(row["shown"])
-    return Listed(
+    return ListedItem(
         row["subscription_id"], stored, assessment, vote, shown, row["position"], row["decided_at"], row["same_as"]
     )
 
 
 def of_topic(
     db: Database, subscription_id: int, user_id: int, chosen: ListFilter, before: int | None, limit: int
-) -> list[Listed]:
+) -> list[ListedItem]:
     """List a reader's decisions, newest first."""
     rows, parameters = chosen.rows(subscription_id, user_id)
     sql = f"""SELECT {items.COLUMNS}, d.*, d.item_id AS position {rows} AND d.item_id < :position
@@ -50,7 +50,7 @@ def of_topic(
     return list(map(_listed, db.rows(sql, parameters | {"position": before or _NEWEST, "limit": limit})))
 
 
-def voted(db: Database, subscription_id: int, user_id: int, before: int | None, limit: int) -> list[Listed]:
+def voted(db: Database, subscription_id: int, user_id: int, before: int | None, limit: int) -> list[ListedItem]:
     """List a reader's votes, the latest first."""
     sql = f"""SELECT {items.COLUMNS}, {_DECISION}, e.subscription_id, e.relevant, 0 AS shown, NULL AS same_as,
     e.id AS position FROM (
@@ -62,7 +62,7 @@ def voted(db: Database, subscription_id: int, user_id: int, before: int | None, 
     return list(map(_listed, db.rows(sql, parameters)))
 
 
-def made_alerts_by_vote(db: Database, subscription_id: int, user_id: int, since: float) -> list[Listed]:
+def made_alerts_by_vote(db: Database, subscription_id: int, user_id: int, since: float) -> list[ListedItem]:
     """List the questions and held items that the reader has marked as relevant since then, newest first."""
     rows, parameters = ListFilter(voted="yes").rows(subscription_id, user_id)
     sql = f"""SELECT {items.COLUMNS}, d.*, 0 AS position {rows} AND d.verdict != 'alert'
@@ -103,7 +103,7 @@ def votes_on(db: Database, subscription_id: int, item_ids: Iterable[int]) -> dic
 
 def of_digest(
     db: Database, digest: Digest, subscription_ids: Iterable[int], parts: Sequence[Shown], offset: int, limit: int
-) -> list[Listed]:
+) -> list[ListedItem]:
     """List what a digest had for these subscriptions, in the order of `parts`, then by topic, best first."""
     rows = db.rows(
         f"""SELECT {items.COLUMNS}, e.*, v.relevant, 0 AS position FROM (

@@ -56,7 +56,7 @@ def feed(token: str) -> Response:
     return response
 
 
-def _card(history: TopicHistory, listed: listings.Listed) -> Card:
+def _card(history: TopicHistory, listed: listings.ListedItem) -> Card:
     """Give a reason only where no mark does, since naming a hit's terms would mean reading a hundred whole texts."""
     unmarked = listed.assessment and not listed.assessment.rule_hit
     return listed_card(history, listed if unmarked else listed._replace(assessment=None))

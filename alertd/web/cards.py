@@ -10,7 +10,7 @@ from alertd.domain.decision import Assessment
 from alertd.domain.item import StoredItem
 from alertd.query.highlight import Pieces, highlight, snippet
 from alertd.query.rule import Rule
-from alertd.store.listings import Listed
+from alertd.store.listings import ListedItem
 from alertd.web.voting import ANSWER_NAMES
 from alertd.workspace.history import TopicHistory
 from alertd.workspace.roster import Topic
@@ -58,7 +58,7 @@ def topic_card(topic: Topic, stored: StoredItem, assessment: Assessment | None, 
     return replace(card, reason=reason(topic, opening, assessment)) if assessment else card
 
 
-def listed_card(history: TopicHistory, listed: Listed) -> Card:
+def listed_card(history: TopicHistory, listed: ListedItem) -> Card:
     """Make the card of a topic's item, marked by the query that it met."""
     return topic_card(history.topic_at(listed.stored, listed.decided_at), listed.stored, listed.assessment, listed.vote)
 

@@ -143,7 +143,7 @@ def _answer(digest: Digest, user: User, parts: Sequence[Shown]) -> ResponseRetur
     )
 
 
-def _groups(summary: Summary, listed: list[listings.Listed]) -> Iterator[Group]:
+def _groups(summary: Summary, listed: list[listings.ListedItem]) -> Iterator[Group]:
     for (part, subscription_id), group in groupby(listed, lambda one: (one.shown, one.subscription_id)):
         subscription = summary.topics[subscription_id]
         history = TopicHistory(app().db, subscription)
