@@ -38,7 +38,7 @@ class Digest(NamedTuple):
     stamp: int
 
 
-class Match(NamedTuple):
+class WaitingDecision(NamedTuple):
     """A decision that waits for one reader, with its item."""
 
     subscription_id: int
@@ -53,13 +53,13 @@ class Match(NamedTuple):
         return self.subscription_id, self.stored.id
 
 
-def _match(row: sqlite3.Row) -> Match:
+def _match(row: sqlite3.Row) -> WaitingDecision:
     vote = None if row["relevant"] is None else bool(row["relevant"])
     stored, assessment = items.stored_item(row), decisions.assessment(row)
-    return Match(row["subscription_id"], stored, assessment, vote, row["decided_at"], bool(row["edited"]))
+    return WaitingDecision(row["subscription_id"], stored, assessment, vote, row["decided_at"], bool(row["edited"]))
 
 
-def waiting(db: Database, subscription_ids: Iterable[int], limit: int) -> list[Match]:
+def waiting(db: Database, subscription_ids: Iterable[int], limit: int) -> list[WaitingDecision]:
     """Reads what waits: alerts first, then asks, then holds. Texts are cut to their opening."""
     sql = f"""SELECT items.id, source_id, seen_at, published, backlog, spam, language, url, guid, author, tags,
         publisher, found_for, found_by, items.title, substr(items.text, 1, {OPENING_CHARS}) AS text, d.*, v.relevant,

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from alertd.store.digests import Match, Shown
+from alertd.store.digests import Shown, WaitingDecision
 from alertd.store.stories import Appearance
 
 QUESTIONS_PER_TOPIC = 2
@@ -12,7 +12,7 @@ _ENTRIES_PER_QUESTION = 4  # when room is short
 
 Key = tuple[int, int]  # subscription id, item id
 Merit = tuple[str, float, bool]  # the lower, the better
-Story = list[Match]  # the first leads its entry
+Story = list[WaitingDecision]  # the first leads its entry
 
 
 @dataclass
@@ -37,7 +37,7 @@ class Selection:
 
 
 def select(
-    ranked: Sequence[Match],
+    ranked: Sequence[WaitingDecision],
     merits: Mapping[Key, Merit],
     story_of: Mapping[int, int],
     told: Mapping[int, Appearance],
@@ -74,7 +74,7 @@ def select(
     return selection
 
 
-def _is_update(match: Match, earlier: Appearance) -> bool:
+def _is_update(match: WaitingDecision, earlier: Appearance) -> bool:
     """Tells whether the item came to match by an edit that the reader cannot have seen."""
     return match.edited and match.decided_at >= earlier.at
 
@@ -87,7 +87,7 @@ def _best(stories: list[Story], merits: Mapping[Key, Merit], most_per_topic: int
     return [story for story in stories if story[0].key in chosen]
 
 
-def _recency(match: Match) -> tuple[float, int]:
+def _recency(match: WaitingDecision) -> tuple[float, int]:
     """Dates a match. Within one poll, ids are given out oldest first."""
     return match.decided_at, match.stored.id
 
@@ -102,7 +102,7 @@ def _in_turns(stories: list[Story], most_per_topic: int) -> list[Story]:
     return [story for turn, story in sorted(turns, key=lambda pair: pair[0]) if turn <= most_per_topic]
 
 
-def _unshown(match: Match) -> Shown:
+def _unshown(match: WaitingDecision) -> Shown:
     if match.assessment.verdict == "alert":
         return Shown.MORE
     return Shown.HELD if match.assessment.rule_hit else Shown.PASSED

@@ -9,7 +9,7 @@ from alertd.learning.stories import group, pack_keys, similar_ids
 from alertd.learning.story_sketch import sketch
 from alertd.store import deliveries, digests, items, stories
 from alertd.store.database import Database
-from alertd.store.digests import Match, Shown
+from alertd.store.digests import Shown, WaitingDecision
 from alertd.store.outbox import EMAIL
 from alertd.store.stories import Appearance
 from alertd.workspace.roster import Roster, Subscription, User
@@ -69,7 +69,7 @@ class Waiting:
                 return True
         return False
 
-    def _merit(self, match: Match) -> Merit:
+    def _merit(self, match: WaitingDecision) -> Merit:
         """Ranks a match. Before a topic has votes its alerts are equally likely, and a match in the title leads."""
         verdict, in_title = str(match.assessment.verdict), False
         if verdict != "hold":
