@@ -18,7 +18,7 @@ Fault = Literal[
 _FINAL = "fault IN ('unanswered', 'content')"
 
 
-class Letter(NamedTuple):
+class OutgoingMessage(NamedTuple):
     """A message on its way into the outbox."""
 
     user_id: int
@@ -56,10 +56,10 @@ def _select(db: Database, where: str, *parameters: object) -> list[Queued]:
     return [Queued(*row) for row in db.rows(f"SELECT {', '.join(Queued._fields)} FROM outbox {where}", parameters)]
 
 
-def add(db: Database, letters: Iterable[Letter]) -> None:
+def add(db: Database, letters: Iterable[OutgoingMessage]) -> None:
     with db.write():
         db.execute_many(
-            f"""INSERT INTO outbox ({", ".join(Letter._fields)}, next_try)
+            f"""INSERT INTO outbox ({", ".join(OutgoingMessage._fields)}, next_try)
             SELECT id, :digest_id, :channel, :kind, :name, :created_at, :body, :created_at FROM users
             WHERE id = :user_id""",
             (letter._asdict() for letter in letters),

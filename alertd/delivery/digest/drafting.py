@@ -26,7 +26,7 @@ from alertd.store import outbox, unsubscribed
 from alertd.store.database import Database
 from alertd.store.deliveries import Delivery
 from alertd.store.digests import Digest
-from alertd.store.outbox import EMAIL, Kind, Letter, Queued
+from alertd.store.outbox import EMAIL, Kind, OutgoingMessage, Queued
 from alertd.workspace.roster import Roster, Subscription, User
 
 MOST_BYTES = 98_000  # Gmail clips a message at about 100 KB, and relays add headers
@@ -36,7 +36,7 @@ MOST_NAMED = 10  # failing sources, and lost digests
 
 
 class Written(NamedTuple):
-    letter: Letter
+    letter: OutgoingMessage
     content: Content
 
 
@@ -71,7 +71,7 @@ def write_mail(
     date = datetime.fromtimestamp(now, ZoneInfo(user.timezone))
     sender = smtp.sender if smtp else LOCAL_SENDER
     body = build_mail(content, sender=sender, to=user.email, name=name, kind=kind, date=date, unsubscribe_url=stop)
-    return Written(Letter(user.id, digest_id, EMAIL, kind, name, now, body), content)
+    return Written(OutgoingMessage(user.id, digest_id, EMAIL, kind, name, now, body), content)
 
 
 @dataclass
@@ -146,7 +146,7 @@ class Drafter:
     def _notification(self, channel: str, digest_id: int | None, view: View) -> Written:
         content = Content(self._subject(view), self._render(rendering.CHANNEL, view), None)
         body = build_notification(content.subject, content.text)
-        letter = Letter(self.user.id, digest_id, channel, _kind(view), secrets.token_hex(12), self.now, body)
+        letter = OutgoingMessage(self.user.id, digest_id, channel, _kind(view), secrets.token_hex(12), self.now, body)
         return Written(letter, content)
 
     def _frame(self, url: str, channel: Secret | None = None) -> View:
