@@ -16,14 +16,14 @@ from alertd.workspace.roster import Subscription, Topic, User
 
 
 @dataclass(frozen=True, slots=True)
-class Services:
+class SiteState:
     app: Alertd
     background: Background
     learned_words: LearnedWords
 
 
-def services() -> Services:
-    found: Services = current_app.extensions["alertd"]
+def services() -> SiteState:
+    found: SiteState = current_app.extensions["alertd"]
     return found
 
 

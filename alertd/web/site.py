@@ -22,7 +22,7 @@ from alertd.domain.schedule import DAYS
 from alertd.web import wording
 from alertd.web.access import guard
 from alertd.web.background import Background
-from alertd.web.context import Services, app, here, page, why_address
+from alertd.web.context import SiteState, app, here, page, why_address
 
 log = logging.getLogger(__name__)
 
@@ -67,7 +67,7 @@ def create_site(alertd: Alertd, background: Background) -> Flask:
     site.config.update(
         MAX_CONTENT_LENGTH=MAX_BODY_BYTES, MAX_FORM_MEMORY_SIZE=MAX_BODY_BYTES, TEMPLATES_AUTO_RELOAD=True
     )
-    site.extensions["alertd"] = Services(alertd, background, LearnedWords(alertd))
+    site.extensions["alertd"] = SiteState(alertd, background, LearnedWords(alertd))
     site.jinja_loader = FileSystemLoader(_template_folders(alertd))
     site.jinja_env.trim_blocks = site.jinja_env.lstrip_blocks = True
     site.jinja_env.globals.update(asset=_asset_url, here=here, why_address=why_address, done=wording.done)
