@@ -39,7 +39,7 @@ _LABELS = {
 }
 
 Changes = Mapping[str, Any]  # None takes a key out
-Listed = Topic | Subscription | RefusedFollow  # Each stands for one table under a user's `topics`.
+TopicTable = Topic | Subscription | RefusedFollow  # Each stands for one table under a user's `topics`.
 
 
 class EditConflict(UsageError):
@@ -51,7 +51,7 @@ class EditConflict(UsageError):
         self.current = current
 
 
-def topic_values(app: Alertd, topic: Listed) -> dict[str, Any]:
+def topic_values(app: Alertd, topic: TopicTable) -> dict[str, Any]:
     """Returns what the editor shows, as JSON values with None for a default. A form hands it back as `shown`."""
     user = app.roster.settings.users.get(topic.user.name)
     if not user or topic.name not in user.topics:
@@ -70,7 +70,7 @@ def edited(shown: Changes, changes: Changes) -> dict[str, Any]:
     return {key: value for key, value in changes.items() if key not in shown or not _same(key, shown[key], value)}
 
 
-def is_editable(app: Alertd, user: User, topic: Listed | None = None) -> bool:
+def is_editable(app: Alertd, user: User, topic: TopicTable | None = None) -> bool:
     key = topic_key(topic) if topic else _topics_key(user)
     return is_writable(app.roster.config.file_of(*key))
 
@@ -101,7 +101,7 @@ def add_topic(app: Alertd, edit: Edit, user: User, name: str, table: Changes) ->
 
 
 def change_topic(
-    app: Alertd, topic: Listed, changes: Changes, name: str | None = None, shown: Changes | None = None
+    app: Alertd, topic: TopicTable, changes: Changes, name: str | None = None, shown: Changes | None = None
 ) -> None:
     """Writes what a form changed from the values that it had `shown`. Raises EditConflict, and then writes nothing."""
     _check(TopicSettings, TOPIC_KEYS, {}, changes)
@@ -125,7 +125,7 @@ def change_topic(
             edit.rename(topic_key(topic), name)
 
 
-def _check_followers(app: Alertd, topic: Listed, queries: tuple[str | None, ...]) -> None:
+def _check_followers(app: Alertd, topic: TopicTable, queries: tuple[str | None, ...]) -> None:
     """Refuses queries whose watchlist would make a follow inactive, since its reader would miss alerts."""
     config = app.roster.config
     for follower in config.sharing.followers(TopicName(topic.user.name, topic.name)):
@@ -136,7 +136,7 @@ def _check_followers(app: Alertd, topic: Listed, queries: tuple[str | None, ...]
             )
 
 
-def _take_followers_along(app: Alertd, edit: Edit, topic: Listed, name: str) -> None:
+def _take_followers_along(app: Alertd, edit: Edit, topic: TopicTable, name: str) -> None:
     """Points followers at a new name. `was` would lead them there too, but only until the old name is used again."""
     for follower in app.roster.config.sharing.followers(TopicName(topic.user.name, topic.name)):
         key = "users", follower.user, "topics", follower.name, "follows"
@@ -144,7 +144,7 @@ def _take_followers_along(app: Alertd, edit: Edit, topic: Listed, name: str) -> 
             edit.set(key, f"{topic.user.name}/{name}")
 
 
-def delete_topic(app: Alertd, topic: Listed, *, with_votes: bool) -> None:
+def delete_topic(app: Alertd, topic: TopicTable, *, with_votes: bool) -> None:
     with editing_own(app, topic.user, topic) as edit:
         edit.remove(topic_key(topic))
     atom_feeds.revoke(app.db, topic.id)
@@ -189,7 +189,7 @@ def _quoted(value: Any) -> str:
 
 
 @contextmanager
-def editing_own(app: Alertd, user: User, topic: Listed | None = None) -> Iterator[Edit]:
+def editing_own(app: Alertd, user: User, topic: TopicTable | None = None) -> Iterator[Edit]:
     try:
         with editing(app) as edit:
             # The files have just been read again, and a name may have passed to someone else.
@@ -241,5 +241,5 @@ def _topics_key(user: User) -> Key:
     return "users", user.name, "topics"
 
 
-def topic_key(topic: Listed) -> Key:
+def topic_key(topic: TopicTable) -> Key:
     return *_topics_key(topic.user), topic.name

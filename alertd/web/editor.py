@@ -116,6 +116,6 @@ def _page(topic: Topic | None, form: TopicForm, **values: Any) -> str:
     return page("editor", topic=topic, form=form, editable=editable, **preview_values(topic, form), **values)
 
 
-def _require_editable(topic: own_config.Listed | None) -> None:
+def _require_editable(topic: own_config.TopicTable | None) -> None:
     if not own_config.is_editable(app(), me(), topic):
         abort(403, "Editing is off, because this server's config is read-only.")
