@@ -72,6 +72,16 @@ class FileLock:
         time.sleep(0.002)
 
     @contextmanager
+    def if_free(self) -> Iterator[bool]:
+        """Holds it unless someone else does, and yields whether it does. It never waits."""
+        is_held = self.acquire(wait=False)
+        try:
+            yield is_held
+        finally:
+            if is_held:
+                self.release()
+
+    @contextmanager
     def after(self, gate: "FileLock") -> Iterator[None]:
         """Wait for this lock while holding `gate`, so that its holder cannot take it straight back."""
         with gate:

@@ -51,13 +51,10 @@ def _offers() -> list[Offer]:
     if not (address := request.form.get("address", "").strip()):
         raise UsageError("paste an address, or choose an OPML file")
     # A slow site takes many seconds, so waiting requests could use up the threads that votes need.
-    turn = app().lock("try-address")
-    if not turn.acquire(wait=False):
-        raise UsageError("the server is reading another address; try again in a moment")
-    try:
+    with app().lock("try-address").if_free() as is_held:
+        if not is_held:
+            raise UsageError("the server is reading another address; try again in a moment")
         return own_sources.offers_at(app(), me(), address, feeds="page" not in request.form)
-    finally:
-        turn.release()
 
 
 def _choice(entry: SourceEntry) -> str:

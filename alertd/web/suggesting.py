@@ -16,16 +16,14 @@ def suggestions(topic: Topic) -> dict[str, Any]:
     from alertd.workbench.suggest import suggest  # It brings scikit-learn, which most days no page needs.
 
     # It takes seconds, so waiting requests could use up the threads that votes need.
-    turn = app().lock("suggest")
-    if not turn.acquire(wait=False):
-        return {"suggested": [], "obstacle": "The server is busy with other suggestions. Try again in a moment."}
-    try:
-        suggested = suggest(app(), topic)
-        return {"suggested": suggested, "offers": {one.query: one.edits for one in suggested}}
-    except UsageError as error:
-        return {"suggested": [], "obstacle": explained(error)}
-    finally:
-        turn.release()
+    with app().lock("suggest").if_free() as is_held:
+        if not is_held:
+            return {"suggested": [], "obstacle": "The server is busy with other suggestions. Try again in a moment."}
+        try:
+            suggested = suggest(app(), topic)
+            return {"suggested": suggested, "offers": {one.query: one.edits for one in suggested}}
+        except UsageError as error:
+            return {"suggested": [], "obstacle": explained(error)}
 
 
 def with_suggestion(typed: str) -> str:

@@ -37,12 +37,10 @@ def teach_from(
     if on_site and addresses:
         if addresses > MOST_ADDRESSES_ON_SITE:
             raise UsageError(f"this page fetches {MOST_ADDRESSES_ON_SITE} addresses at a time, not {addresses:,}")
-        if not (turn := app.lock("teach")).acquire(wait=False):
-            raise UsageError("the server is busy fetching other examples; try again in a moment")
-        try:
+        with app.lock("teach").if_free() as is_held:
+            if not is_held:
+                raise UsageError("the server is busy fetching other examples; try again in a moment")
             items = with_words(app, topic.user, items, report, public_only=True, seconds=_SECONDS_ON_SITE)
-        finally:
-            turn.release()
     elif addresses:
         items = with_words(app, topic.user, items, report, public_only=False, seconds=_SECONDS_OTHERWISE)
     worded = [item for item in items if item.title.strip() or item.text.strip()]
