@@ -11,7 +11,7 @@ from werkzeug import Response
 from alertd.app import sign_in
 from alertd.app.alertd import Alertd
 from alertd.web.access import SESSION_COOKIE, UNSAVED_COOKIE, WANTED_COOKIE, own_page, public, recognise, set_cookie
-from alertd.web.context import app, me, page, services, templates
+from alertd.web.context import app, me, page, site_state, templates
 from alertd.workspace.roster import User
 
 routes = Blueprint("account", __name__)
@@ -28,7 +28,7 @@ def ask_for_link() -> ResponseReturnValue:
         return response
     # The request takes the same work and gets the same answer, whoever has the address and whatever their limit.
     for user in sign_in.users_with_address(app(), request.form.get("email", "")):
-        services().background.add(("sign in", user.id), partial(_mail_link, app(), templates(), user, _wanted()))
+        site_state().background.add(("sign in", user.id), partial(_mail_link, app(), templates(), user, _wanted()))
     limits = {"at_once": sign_in.LINKS_AT_ONCE, "a_day": sign_in.LINKS_A_DAY}
     return page("sign_in", asked=True, minutes=sign_in.LINK_MINUTES, **limits)
 

@@ -22,13 +22,13 @@ class SiteState:
     learned_words: LearnedWords
 
 
-def services() -> SiteState:
+def site_state() -> SiteState:
     found: SiteState = current_app.extensions["alertd"]
     return found
 
 
 def app() -> Alertd:
-    return services().app
+    return site_state().app
 
 
 def me() -> User:
@@ -55,7 +55,7 @@ def my_topic(topic_id: int) -> Topic:
 
 def learn_soon(topic: Topic) -> None:
     """Find the topic's learned words ahead of the page that shows them."""
-    services().background.add(("learn", topic.id), partial(services().learned_words.of, topic))
+    site_state().background.add(("learn", topic.id), partial(site_state().learned_words.of, topic))
 
 
 def item_for(user: User, item_id: int) -> StoredItem:

@@ -20,7 +20,7 @@ from alertd.delivery import overview
 from alertd.store import examples, listings, tallies
 from alertd.store.list_filter import ListFilter
 from alertd.web.cards import listed_card
-from alertd.web.context import app, learn_soon, me, my_subscription, number, page, services
+from alertd.web.context import app, learn_soon, me, my_subscription, number, page, site_state
 from alertd.web.reports import asked_alerts, typed_filters
 from alertd.web.voting import posted_ballot, vote_in_place
 from alertd.web.wording import explained
@@ -116,7 +116,7 @@ def learned(topic_id: int) -> str:
 
 def _learning(subscription: Subscription) -> dict[str, Any]:
     topic = subscription.topic
-    liked, disliked = services().learned_words.of(topic)
+    liked, disliked = site_state().learned_words.of(topic)
     return {
         "subscription": subscription,
         "topic": topic,
