@@ -7,9 +7,10 @@ a figure, or one word. So two items must be alike, and must not disagree.
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 
+from alertd.domain.item import StoredItem
 from alertd.learning.story_sketch import Sketch, has_suffix, host, is_relayed
 
-HOUR, NEWS_HOURS = 3600, 36
+HOUR, NEWS_HOURS, RELAY_HOURS = 3600, 36, 6
 LEAST_SHARED_PAIRS = 0.45  # of the shorter text's pairs of neighbouring words
 COPIED = 0.85  # the share above which a text is a copy, not a rewrite
 # In words. The shorter a text, the likelier that it is a form which is sent again for each new event.
@@ -49,6 +50,8 @@ def _alike(a: Sketch, b: Sketch) -> bool:
     one, other = a.stored, b.stored
     if one.item.url == other.item.url != "" and one.source_id != other.source_id and _title_fits(a, b):
         return True
+    if a.title == b.title and _is_passed_on(one, other):
+        return True
     telling = min(a.title_length, b.title_length) >= TELLING_TITLE
     if one.item.url == other.item.url and all(each.item.guid.startswith(MAIL) for each in (one, other)):
         # Two newsletters may list one link in their own words. But a reply is not the letter that it quotes.
@@ -56,6 +59,14 @@ def _alike(a: Sketch, b: Sketch) -> bool:
             a.text == b.text and _read_alike(a, b, telling)
         )
     return _read_alike(a, b, telling)
+
+
+def _is_passed_on(a: StoredItem, b: StoredItem) -> bool:
+    """An aggregator hides the link, but its item has the publisher and about the time of the one that it passes on."""
+    one, other = a.item, b.item
+    if not (one.publisher or other.publisher) or host(one) != host(other) or not (one.published and other.published):
+        return False
+    return a.source_id != b.source_id and abs((one.published - other.published).total_seconds()) <= RELAY_HOURS * HOUR
 
 
 def _read_alike(a: Sketch, b: Sketch, telling: bool) -> bool:

@@ -274,6 +274,16 @@ def test_an_error_dressed_as_a_result_is_a_failure(desk, stand_in, name, reply, 
     assert source_health(desk.app)[0].state == "failing"
 
 
+@pytest.mark.parametrize(("site", "mails"), [("gazette.example", 0), ("other.example", 1)])
+def test_a_short_headline_from_an_aggregator_is_not_mailed_again_with_its_own_link(desk, google, stand_in, site, mails):
+    bing = stand_in("bing-news")
+    google.results = [Result(1, "Pumps sell out")]
+    desk.configure(google.table() + bing.table(), ana_t={"query": "pump", "search": ["google-news", "bing-news"]})
+    assert desk.poll() == [] and len(desk.mails()) == 1
+    bing.results = [Result(1, "Pumps sell out", "Shops have none left after the cold week.", site)]
+    assert desk.poll() == [] and len(desk.mails()) == mails
+
+
 def test_a_stray_backslash_in_one_title_costs_no_result(desk, stand_in):
     gdelt = stand_in("gdelt")
     gdelt.results = [Result(1, 'A "pump" in C:\\new'), Result(2, "It_s a pump, 50/50")]
