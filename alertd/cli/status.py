@@ -82,13 +82,19 @@ def _sources(app: "Alertd") -> list[Row]:
 
 
 def _topics(app: "Alertd") -> list[Row]:
-    from alertd.deciding.report_card import report_card
-    from alertd.delivery.overview import next_digest, waiting_alerts
+    from concurrent.futures import ThreadPoolExecutor
+
+    from alertd.deciding.report_card import report_cards
+    from alertd.delivery.overview import next_digests, waiting_alerts
     from alertd.store import unsubscribed
 
-    waiting, stopped, rows = waiting_alerts(app), unsubscribed.every(app.db), []
-    for one in app.roster.subscriptions.values():
-        due, card = next_digest(app, one), report_card(app.db, one.topic)
+    subscriptions = app.roster.subscriptions.values()
+    with ThreadPoolExecutor(1) as other_core:
+        counting = other_core.submit(waiting_alerts, app)
+        due_times, cards = next_digests(app, subscriptions), report_cards(app.db, app.roster.topics)
+    waiting, stopped, rows = counting.result(), unsubscribed.every(app.db), []
+    for one in subscriptions:
+        due, card = due_times.get(one.id), cards[one.topic.id]
         rows.append(
             {
                 "user": one.user.name,

@@ -1,16 +1,14 @@
 """A topic's report card. It judges only predictions that were made before the vote on them."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Collection
+from typing import NamedTuple
 
 from alertd.store import tallies
 from alertd.store.database import Database
-from alertd.store.tallies import Tally
 from alertd.workspace.roster import Topic, User
 
 
-@dataclass(frozen=True, slots=True)
-class VotedDecisions:
+class VotedDecisions(NamedTuple):
     """Some of a topic's decisions, and what the reader said of them."""
 
     items: int  # of those still stored
@@ -22,8 +20,7 @@ class VotedDecisions:
         return self.relevant / self.voted if self.voted else None
 
 
-@dataclass(frozen=True, slots=True)
-class ReportCard:
+class ReportCard(NamedTuple):
     votes: int
     relevant: int
     alerts: VotedDecisions
@@ -37,20 +34,16 @@ class ReportCard:
 
 
 def report_card(db: Database, topic: Topic, reader: User | None = None) -> ReportCard:
-    """Sums up the items that a reader, by default the owner, may see."""
-    ids = topic.id, (reader or topic.user).id
-    votes, decisions = tallies.of_votes(db, *ids), tallies.of_decisions(db, *ids)
+    return report_cards(db, [topic.id], reader)[topic.id]
 
-    def outcome(counts: Callable[[Tally], bool]) -> VotedDecisions:
-        voted = list(filter(counts, votes))
-        items = sum(tally.items for tally in filter(counts, decisions))
-        return VotedDecisions(items, sum(tally.items for tally in voted), sum(tally.relevant for tally in voted))
 
-    everything = outcome(lambda _: True)
-    return ReportCard(
-        votes=everything.voted,
-        relevant=everything.relevant,
-        alerts=outcome(lambda tally: tally.verdict == "alert"),
-        added=outcome(lambda tally: tally.basis == "model" and not tally.rule_hit and tally.verdict == "alert"),
-        held=outcome(lambda tally: tally.basis == "model" and tally.rule_hit and tally.verdict in ("ask", "hold")),
-    )
+def report_cards(db: Database, topic_ids: Collection[int], reader: User | None = None) -> dict[int, ReportCard]:
+    """Sums up the items that a reader may see, who is by default each topic's owner."""
+    user_id = reader.id if reader else None
+    votes, decisions = tallies.of_votes(db, topic_ids, user_id), tallies.of_decisions(db, topic_ids, user_id)
+    cards = {}
+    for id in topic_ids:
+        cast, relevant, *by_kind = votes.get(id, [0] * 8)
+        kinds = map(VotedDecisions, decisions.get(id, [0] * 3), by_kind[::2], by_kind[1::2])
+        cards[id] = ReportCard(cast, relevant, *kinds)
+    return cards

@@ -1,6 +1,7 @@
 """Reports what is waiting and what has gone wrong, for `status`, metrics and pages."""
 
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from zoneinfo import ZoneInfo
@@ -35,13 +36,16 @@ class OutboxState:
     template_error: str | None  # why the operator's template was passed over for the last digest
 
 
-def next_digest(workspace: Workspace, subscription: Subscription) -> datetime | None:
-    """Gives the due time in the reader's zone, in the past if it is overdue. None if it is instant or paused."""
-    if subscription.paused or subscription.digest == "instant":
-        return None
+def next_digests(workspace: Workspace, subscriptions: Iterable[Subscription]) -> dict[int, datetime]:
+    """Gives each due time in its reader's zone, in the past if it is overdue. Instant and paused ones are left out."""
     db, now = workspace.db, time.time()
-    due_at = timetable.current(db, subscription, due_times.get(db, subscription.id), now).due_at
-    return datetime.fromtimestamp(due_at or now, ZoneInfo(subscription.user.timezone))
+    timed = [one for one in subscriptions if not one.paused and one.digest != "instant"]
+    times = timetable.current(db, timed, due_times.of(db, (one.id for one in timed)), now)
+    return {one.subscription_id: datetime.fromtimestamp(one.due_at or now, ZoneInfo(one.timezone)) for one in times}
+
+
+def next_digest(workspace: Workspace, subscription: Subscription) -> datetime | None:
+    return next_digests(workspace, [subscription]).get(subscription.id)
 
 
 def waiting_alerts(workspace: Workspace, user: User | None = None) -> dict[int, int]:

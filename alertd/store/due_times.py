@@ -29,14 +29,15 @@ def every(db: Database) -> dict[int, DueTime]:
     return {row[0]: DueTime(*row) for row in db.rows(_SELECT)}
 
 
-def get(db: Database, subscription_id: int) -> DueTime | None:
-    row = db.row(f"{_SELECT} WHERE topic_id = ?", [subscription_id])
-    return DueTime(*row) if row else None
+def of(db: Database, subscription_ids: Iterable[int]) -> dict[int, DueTime]:
+    rows = db.rows(f"{_SELECT} WHERE topic_id IN (SELECT value FROM json_each(?))", [as_list(subscription_ids)])
+    return {row[0]: DueTime(*row) for row in rows}
 
 
-def listed_at(db: Database, subscription_id: int) -> float | None:
-    """Finds when the subscription entered the config."""
-    return db.value("SELECT listed_at FROM topics WHERE id = ?", [subscription_id])  # type: ignore[no-any-return]
+def listed_at(db: Database, subscription_ids: Iterable[int]) -> dict[int, float]:
+    """Finds when these subscriptions entered the config."""
+    sql = "SELECT id, listed_at FROM topics WHERE id IN (SELECT value FROM json_each(?))"
+    return {row[0]: row[1] for row in db.rows(sql, [as_list(subscription_ids)])}
 
 
 def due(db: Database, now: float) -> dict[int, dict[int, float]]:
