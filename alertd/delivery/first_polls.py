@@ -21,13 +21,13 @@ class FirstPolls:
         self._workspace = workspace
         self._noticed: dict[tuple[int, float], float] = {}  # by subscription and slot
 
-    def ready(self, roster: Roster, due: Due, now: float) -> Due:
-        """Leaves out the subscriptions that should wait."""
+    def ready(self, roster: Roster, due: Due, now: float, began: float | None = None) -> Due:
+        """Leaves out the subscriptions that should wait. A run that polled first says when it `began`."""
         if not due:
             self._noticed = {}
             return due
         slots = [(id, slot) for times in due.values() for id, slot in times.items() if id in roster.subscriptions]
-        self._noticed = {key: min(now, self._noticed.get(key, now)) for key in slots}
+        self._noticed = {key: min(now, self._noticed.get(key, began or now)) for key in slots}
 
         sources = _Sources(self._workspace, roster, now)
         waiting = {

@@ -36,11 +36,12 @@ class Sender:
         self._first_polls = FirstPolls(workspace)
         self._unrecorded: set[int] = set()
 
-    def send_due(self) -> SendReport:
+    def send_due(self, began: float | None = None) -> SendReport:
+        """Sends what is due. A run that has just polled says when it `began`, so that no slot waits for more polls."""
         composer = self._composer(logging.WARNING)
         if self._turn.acquire(wait=False):
             try:
-                self._compose_due(composer)
+                self._compose_due(composer, began)
             finally:
                 self._turn.release()
         self._hand_over(composer, outbox.due(self._workspace.db, time.time(), LONGEST_WAIT))
@@ -72,11 +73,11 @@ class Sender:
         templates, silence = templates_in(roster.settings.templates), Silence(workspace, roster, time.time())
         return Composer(workspace, roster, templates, silence, SendReport(failure_level=failure_level))
 
-    def _compose_due(self, composer: Composer) -> None:
+    def _compose_due(self, composer: Composer, began: float | None) -> None:
         db, users, done = self._workspace.db, composer.roster.users, set[int]()
         self._follow_roster(composer.roster)
         timetable.follow_clock(db, composer.roster, time.time())
-        while due := {id: times for id, times in self._due(composer.roster).items() if id not in done}:
+        while due := {id: times for id, times in self._due(composer.roster, began).items() if id not in done}:
             turn = list(islice(due, _USERS_PER_LOOK))
             done.update(turn)
             composer.for_each([users[id] for id in turn if id in users], lambda u: composer.due_digest(u, due[u.id]))
@@ -85,9 +86,9 @@ class Sender:
             composer.tell_of_outages()
         composer.record_template_error()
 
-    def _due(self, roster: Roster) -> Due:
+    def _due(self, roster: Roster, began: float | None) -> Due:
         now = time.time()
-        return self._first_polls.ready(roster, due_times.due(self._workspace.db, now), now)
+        return self._first_polls.ready(roster, due_times.due(self._workspace.db, now), now, began)
 
     def _compose_all(self, composer: Composer) -> None:
         with self._turn:

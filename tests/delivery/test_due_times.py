@@ -210,3 +210,17 @@ def test_a_slot_on_time_does_not_wait_for_a_poll_that_is_just_due(office, clock,
     office.app.poller.poll_due()
     clock.set("2026-01-12T08:00:01+01:00")
     assert len(office.tick()) == 1
+
+
+def test_a_run_from_cron_serves_a_missed_slot_although_a_source_is_due_again(office, clock, feed, cli):
+    def slow(exchange):
+        clock.now += 120
+        exchange.answer(feed.news)
+
+    clock.set("2026-01-12T09:00+01:00")
+    quick = f'[sources.quick]\nurl = "{feed.serve("/quick", rss())}"\nevery = "1m"\n'
+    office.start(more=quick + office.parts["more"]).poller.poll([office.app.roster.source("quick")])
+    feed.route("/feed", slow)
+    cli("run", "--once")
+    [mail] = office.smtp.mails
+    assert len(mail.vote_links("yes")) == 20
