@@ -75,9 +75,10 @@ class Decider:
 
         return sorted(rulings), write
 
-    def rule_hits(self, roster: Roster, batch: Batch) -> set[tuple[int, int]]:
-        """The (topic id, item id) pairs where a running topic's query or its `always` matches."""
-        return {(topic.id, batch.stored[row].id) for hits in self._rules.hits(roster, batch) for topic, row in hits}
+    def rule_hits(self, roster: Roster, batch: Batch) -> tuple[set[tuple[int, int]], set[tuple[int, int]]]:
+        """Returns the (topic id, item id) pairs where a running topic's query matches, and where its `always` does."""
+        hits, always = ({(t.id, batch.stored[row].id) for t, row in pairs} for pairs in self._rules.hits(roster, batch))
+        return hits, always
 
     def assess(self, topic: Topic, stored: Sequence[StoredItem]) -> list[Assessment]:
         """What the topic's last fitted model makes of these items now. Never fits; safe on any thread."""

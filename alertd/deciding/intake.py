@@ -12,6 +12,7 @@ from itertools import count
 from typing import TYPE_CHECKING
 
 from alertd.base.runtime import collector_paused
+from alertd.deciding.edited_items import BeforeEdit
 from alertd.domain.decision import Decision, Ruling
 from alertd.domain.item import Item, StoredItem
 from alertd.store import absences, decisions, items
@@ -44,6 +45,7 @@ class Arrival:
     backlog: bool = False  # store them all without decisions
     # By position in `new`, the pruned items that an edit has brought back, with the topics that they had matched.
     settled: Mapping[int, Collection[int]] = field(default_factory=dict)
+    completed: Collection[int] = ()  # the edited items whose article has come at last
 
 
 class Intake:
@@ -70,7 +72,7 @@ class Intake:
 
     def rule_hits(self, stored: Sequence[StoredItem]) -> set[tuple[int, int]]:
         """Returns the (topic id, item id) pairs where a topic's rule matches. Hold the turn."""
-        return self.decider.rule_hits(self._workspace.current_roster(), Batch(stored)) if stored else set()
+        return set.union(*self.decider.rule_hits(self._workspace.current_roster(), Batch(stored))) if stored else set()
 
     def take(self, arrivals: Sequence[Arrival]) -> list[Decision]:
         """In one transaction."""
@@ -119,17 +121,22 @@ class Intake:
         numbered = [_number(arrival, next_id, now) for arrival in arrivals]
         new = [stored for group in numbered for stored in group]
         before, edited = self._edits(arrivals)
-        rulings, writes = self._decide(roster, Batch([*new, *edited]), before)
+        completed = {id for arrival in arrivals for id in arrival.completed}
+        rulings, writes = self._decide(roster, Batch([*new, *edited]), before, completed)
         for arrival, group in zip(arrivals, numbered, strict=True):
             if arrival.settled:
                 returned = {group[position].id: topic_ids for position, topic_ids in arrival.settled.items()}
-                rulings = _only_news(rulings, returned, {(topic, id) for id in returned for topic in returned[id]})
+                matched = {(topic, id) for id in returned for topic in returned[id]}
+                rulings = BeforeEdit(returned, matched, matched).news_among(rulings)
+        edited_ids = {stored.id for stored in edited}
+        replaced = [ruling[:2] for ruling in rulings if ruling.item_id in edited_ids] if edited else []
         made += _decisions(roster, {stored.id: stored.item for stored in (*new, *edited)}, rulings)
 
         def commit() -> None:
             with db.write():
                 items.add(db, new)
                 items.update(db, edited)
+                decisions.withdraw(db, replaced)
                 decisions.add(db, rulings, now)
                 for write in writes:
                     write()
@@ -152,33 +159,21 @@ class Intake:
         return before, [replace(old, item=edits[old.id], backlog=old.id in old_news) for old in before]
 
     def _decide(
-        self, roster: Roster, batch: Batch, before: list[StoredItem]
+        self, roster: Roster, batch: Batch, before: list[StoredItem], completed: set[int]
     ) -> tuple[list[Ruling], list[Callable[[], None]]]:
         if not batch.stored:
             return [], []
         rulings, save_models = self.decider.decide(roster, batch)
         if before:
-            rulings = self._without_old_news(roster, rulings, before, batch)
+            rulings = self._before_edit(roster, before, batch, completed).news_among(rulings)
         return _holding_spam(rulings, batch.stored), [save_models, self._indexer.prepare(batch)]
 
-    def _without_old_news(
-        self, roster: Roster, rulings: list[Ruling], before: list[StoredItem], batch: Batch
-    ) -> list[Ruling]:
-        """An edit is news only to a topic whose rule the item has just come to match, or whose new query found it."""
+    def _before_edit(self, roster: Roster, before: list[StoredItem], batch: Batch, completed: set[int]) -> BeforeEdit:
+        """Works out what the old versions matched. A result that a new query has found counts as matching nothing."""
         edited, found_for = {old.id for old in before}, {one.id: one.item.found_for for one in batch.stored}
         known = [old for old in before if old.item.found_for == found_for[old.id]]
-        settled = self.decider.rule_hits(roster, Batch(known)) | decisions.decided(self._workspace.db, edited)
-        return _only_news(rulings, edited, settled)
-
-
-def _only_news(rulings: list[Ruling], edited: Collection[int], settled: set[tuple[int, int]]) -> list[Ruling]:
-    """Keeps, of the rulings on edited items, the rule hits whose (topic id, item id) is not settled."""
-    return [
-        ruling
-        for ruling in rulings
-        if ruling.item_id not in edited
-        or ((ruling.assessment.rule_hit or ruling.assessment.basis == "always") and ruling[:2] not in settled)
-    ]
+        hits, always = self.decider.rule_hits(roster, Batch(known))
+        return BeforeEdit(edited, hits, always, decisions.on_items(self._workspace.db, edited), completed)
 
 
 def _number(arrival: Arrival, next_id: Callable[[], int], now: float) -> list[StoredItem]:

@@ -72,7 +72,8 @@ class Admission:
         backlog = any(change.backlog for change in new)
         settled = {position: change.settled for position, change in enumerate(new) if change.pruned_id is not None}
         items = [change.item for change in new]
-        return Arrival(self.source, items, record, edited, self.first_poll, spam, backlog, settled)
+        completed = {id for id, change in old.items() if change.completed}
+        return Arrival(self.source, items, record, edited, self.first_poll, spam, backlog, settled, completed)
 
 
 def admit(intake: Intake, admissions: Sequence[Admission], stopping: Event | None = None) -> list[Decision]:

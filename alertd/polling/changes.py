@@ -23,6 +23,7 @@ class Change:
     item_id: int | None = None  # A new item has none yet.
     edited: bool = False
     reworded: bool = False  # The fingerprints show that the edit changed its words.
+    completed: bool = False  # The edit brings the article that it was owed.
     spam: bool = False
     backlog: bool = False
     pruned_id: int | None = None  # It comes back as a new item, after this one was pruned.

@@ -109,7 +109,8 @@ def with_articles(db: Database, poll: Poll, changes: list[Change]) -> list[Chang
             article = articles.get(change.item.url) or ""
         if article:
             change.item = replace(change.item, text=article if own in article else article + _DIVIDER + own)
-            change.edited = change.edited or change.item_id in retried
+            change.completed = change.item_id in retried
+            change.edited = change.edited or change.completed
     return changes
 
 

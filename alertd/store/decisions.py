@@ -30,6 +30,13 @@ def add(db: Database, rulings: Sequence[Ruling], now: float) -> None:
     due_times.wake(db, rulings, now)
 
 
+def withdraw(db: Database, pairs: Sequence[tuple[int, int]]) -> None:
+    """Deletes decisions, given by topic and item, with what digests made of them, so that new ones can wait."""
+    db.execute_many("DELETE FROM decisions WHERE topic_id = ? AND item_id = ?", pairs)
+    readers = "SELECT id FROM subscriptions WHERE topic_id = ?"
+    db.execute_many(f"DELETE FROM digest_items WHERE subscription_id IN ({readers}) AND item_id = ?", pairs)
+
+
 def get(db: Database, topic_id: int, item_id: int) -> Assessment | None:
     row = db.row("SELECT * FROM decisions WHERE topic_id = ? AND item_id = ?", [topic_id, item_id])
     return assessment(row) if row else None
@@ -39,3 +46,9 @@ def decided(db: Database, item_ids: Iterable[int]) -> set[tuple[int, int]]:
     """Returns the (topic id, item id) pairs of the decisions on these items."""
     sql = "SELECT topic_id, item_id FROM decisions WHERE item_id IN (SELECT value FROM json_each(?))"
     return {(topic_id, item_id) for topic_id, item_id in db.rows(sql, [as_list(item_ids)])}
+
+
+def on_items(db: Database, item_ids: Iterable[int]) -> dict[tuple[int, int], Assessment]:
+    """Returns the decisions on these items, by topic id and item id."""
+    rows = db.rows("SELECT * FROM decisions WHERE item_id IN (SELECT value FROM json_each(?))", [as_list(item_ids)])
+    return {(row["topic_id"], row["item_id"]): assessment(row) for row in rows}
