@@ -24,15 +24,18 @@ _CELL_IN_TEXT = {separator: re.compile(f"{other}(?={_FORMULA})") for separator, 
 
 def as_text(value: str, separator: str) -> str:
     """Put untrusted text on one line, with an apostrophe wherever a spreadsheet would take it for something else."""
-    if not value.isprintable():
+    # Nearly all texts need only the line breaks replaced, which is many times faster than a pattern.
+    if not (value := value.replace("\n", " ")).isprintable():
         value = _UNPRINTABLE.sub(" ", value)
-    value = _CELL_IN_TEXT[separator].sub(r"\g<0>'", value)[:_CELL_CHARS]
+    value = _CELL_IN_TEXT[separator].sub(f"{_OTHER[separator]}'", value)[:_CELL_CHARS]
     return f"'{value}" if _NOT_READ_AS_TEXT.match(value) else value
 
 
 def as_link(url: str, separator: str) -> str:
     """Make an address as safe as `as_text` does, but with escapes, so that it still leads to its page."""
-    return as_text(re.sub(f"(?<={_OTHER[separator]})[=+@-]", lambda found: f"%{ord(found[0]):X}", url), separator)
+    if _OTHER[separator] in url:
+        url = re.sub(f"(?<={_OTHER[separator]})[=+@-]", lambda found: f"%{ord(found[0]):X}", url)
+    return as_text(url, separator)
 
 
 def csv_chunks(header: Sequence[str], rows: Iterable[Sequence[object]], separator: str) -> Iterator[bytes]:
