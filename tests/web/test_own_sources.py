@@ -54,6 +54,11 @@ def test_a_reader_sees_saves_and_removes_a_feed_that_is_theirs_alone(site, ana, 
     assert own(site) == {} and "numbat" not in bob.get("/search?q=gold").html
 
 
+@pytest.mark.parametrize("pasted", [" <{}> ", '"{}"'])
+def test_an_address_may_be_pasted_with_its_brackets_or_quotes(ana, public, pasted):
+    assert "numbat deal" in look_at(ana, pasted.format(public.serve("/feed", FEED))).text
+
+
 def test_a_page_without_a_feed_is_read_by_its_list_of_links(site, ana, public):
     offered = look_at(ana, public.serve("/press", PAGE, headers={"Content-Type": "text/html"}))
     assert "6 items now" in offered.text

@@ -84,7 +84,7 @@ def choose_user(roster: Roster, name: str | None) -> User:
 
 def web_address(url: str) -> str:
     """Completes an address as people type it. A list from elsewhere may never name this machine's files."""
-    url = re.sub(r"^feed:(//)?", "", url.strip(), flags=re.IGNORECASE)
+    url = re.sub(r"^feed:(//)?", "", url.strip().strip('<>"'), flags=re.IGNORECASE)
     if re.match(r"[\w-]+(\.[\w-]+)+(:\d+)?(/|\?|$)", url):
         url = f"https://{url}"
     if not re.match("https?://", url, re.IGNORECASE):
