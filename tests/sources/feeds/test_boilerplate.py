@@ -46,6 +46,9 @@ WORDPRESS = f"<p>{{text}}</p><p>The post <a href='{{link}}'>{{title}}</a> appear
         ("<p>{text}</p><hr>© 2026 Valley Media<br>Terms<br>Privacy", 2),
         ("<p>{text}</p><p>Support local news. Become a member today!</p>", 4),
         ("<p>This story is free to read, thanks to our sponsors.</p><p>{text}</p>", 4),
+        ("<p>{text}</p> <a href='{link}'>Continue reading...</a>", 4),
+        ("{text} <a href='{link}'>Read more</a>", 4),
+        (f"<p>{{text}}</p><p>投稿 {{title}} は {NAME} に最初に表示されました。</p>", 1),
     ],
 )
 def test_what_a_feed_adds_to_every_entry_is_taken_out(template, count):
@@ -58,6 +61,8 @@ def test_what_a_feed_adds_to_every_entry_is_taken_out(template, count):
         ("{text} The flaw is being exploited in the wild.", 3),
         ("{text}\nSeverity: critical", 5),
         ("{text} Fixed for everyone who runs the version in {title} or later. {text}", 5),
+        ("{title} can now be downloaded from the usual mirrors. {text}", 5),
+        (f"{{text}} The council went on to discuss {{title}} with the {NAME}.", 1),
         ("All systems are working again after the outage.", 5),
     ],
 )
@@ -77,6 +82,24 @@ def test_a_sections_feed_loses_its_footer_even_where_a_title_is_spelt_otherwise(
     first = entry("The post is late", "<p>The post office shuts.</p>" + footer.format("The post is late"))
     second = entry("It's open", "The post is back. " + footer.format("It’s open"))
     assert texts(rss(first, second, title=f"Town Archives - {NAME}")) == ["The post office shuts.", "The post is back."]
+
+
+@pytest.mark.parametrize("own", [["It found cracks", "It has fireworks"], ['She said "No."', "He said “Yes!”"]])
+def test_a_teaser_that_runs_into_its_footer_keeps_every_letter(own):
+    listed = zip(STORIES, own, strict=False)
+    entries = (entry(title, f"{text} The post {title} appeared first on {NAME}.") for title, text in listed)
+    assert texts(rss(*entries, title=NAME)) == own
+
+
+def test_a_signature_may_name_each_entrys_author_and_a_feed_with_a_stop_in_its_name():
+    footer, authors = "It is so. The post {} by {} appeared first on St. Paul News.", {"Fair": "Ann", "Fire": "Bob"}
+    entries = (entry(one, footer.format(one, name), extra=f"<author>{name}</author>") for one, name in authors.items())
+    assert texts(rss(*entries, title="St. Paul News")) == ["It is so."] * 2
+
+
+def test_one_entry_may_really_name_its_title_and_the_feed():
+    own = ["It opens on Friday.", f"Crews fought all night. The Fire was first reported by the {NAME}."]
+    assert texts(rss(entry("Fair", own[0]), entry("Fire", own[1]), title=NAME)) == own
 
 
 def test_a_footer_matches_no_topic(server, follow):
