@@ -2,8 +2,7 @@
 
 import re
 from datetime import UTC, datetime
-
-from dateutil import parser
+from email.utils import parsedate_to_datetime
 
 _LAST_PLACEHOLDER_YEAR = 1970  # The zero of one clock or another stands for "unknown".
 _HOURS = {"UT": 0, "EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
@@ -16,6 +15,11 @@ _NOISE = re.compile(
 )
 _NUMBERS_ALONE = re.compile(r"\d\d?([-/.])\d\d?\1(\d+)")
 _YEAR_WITHOUT_CENTURY = re.compile(r"(?<![-+:.\d])00\d\d\b")  # dateutil would read the year 0001 as 2001.
+# Nearly every feed and server writes one of these, which Python itself reads several times faster than dateutil.
+_RFC_3339 = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)", re.A)
+_RFC_822 = re.compile(
+    r"\w{3}, \d\d (?:Jan|Feb|Ma[ry]|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec) 2\d{3} \d\d:\d\d:\d\d (?:GMT|[+-]\d{4})", re.A
+)
 _DEFAULT, _OTHER_DEFAULT = datetime(4, 1, 1), datetime(4, 3, 3)  # noqa: DTZ001
 
 
@@ -32,6 +36,12 @@ def read_date(text: str) -> datetime | None:
 
 
 def _parsed(text: str) -> datetime:
+    if _RFC_3339.fullmatch(text):
+        return datetime.fromisoformat(text)
+    if _RFC_822.fullmatch(text):
+        return parsedate_to_datetime(text)
+    from dateutil import parser
+
     text = _NOISE.sub("", text).strip()
     numbers = _NUMBERS_ALONE.match(text)
     if _YEAR_WITHOUT_CENTURY.search(text) or (numbers and len(numbers[2]) != 4):

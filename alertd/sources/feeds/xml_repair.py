@@ -30,7 +30,7 @@ _SURROGATE_PAIR = re.compile(r"&((?:amp;)?)#(5[56]\d{3}|xd[89ab]\w\w);&\1#(5[67]
 _SURROGATE_BYTES = re.compile(rb"\xed[\xa0-\xaf][\x80-\xbf]\xed[\xb0-\xbf][\x80-\xbf]")
 _REFERENCE = re.compile(r"&(?!(?:amp|lt|gt|quot|apos);)(?:(#\d{1,9}|#[xX][\da-fA-F]{1,8}|[A-Za-z][\w.-]{0,40});)?")
 _SECTION = re.compile(f"({_OPAQUE})", re.S)
-_RAW_TITLE = re.compile(r"(?<=<title>)[^<]{0,500}<(?![!/])(?:[^<]|<(?!/?title|!)){0,1000}(?=</title>)")
+_RAW_TITLE = re.compile(r"<title>([^<]{0,500}+<(?![!/])(?:[^<]|<(?!/?title|!)){0,1000})(?=</title>)")
 _STRAY_BRACKET = re.compile(rf"<(?!/?(?:{INLINE_TAGS}|br|img)[\s/>])")
 
 
@@ -112,7 +112,7 @@ def _blank(match: re.Match[str]) -> str:
 
 
 def _escaped(title: re.Match[str]) -> str:
-    return _STRAY_BRACKET.sub("&lt;", title[0])
+    return "<title>" + _STRAY_BRACKET.sub("&lt;", title[1])
 
 
 def _joined(pair: re.Match[str]) -> str:
