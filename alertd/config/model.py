@@ -111,7 +111,7 @@ class DocumentSettings(Remote):
 
     type: Literal["feed", "mailbox", "page", "json"] | None = None
     select: dict[str, str] = {}
-    headers: dict[values.HeaderName, SecretValue] = {}
+    headers: dict[values.HeaderName, values.HeaderValue] = {}
     public_only: bool = False  # Even the host in `url` must be public.
 
     @property

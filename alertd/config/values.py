@@ -117,6 +117,19 @@ def _header_name(value: str) -> str:
     return value
 
 
+def header_value(value: str) -> str:
+    """Returns the value without the line end that a stored secret often has."""
+    if not re.fullmatch(r"[\t\x20-\x7e\xa0-\xff]*", value := value.strip()):
+        raise ValueError("its value has a line break or a character that HTTP cannot carry")
+    return value
+
+
+def _header(secret: Secret) -> Secret:
+    if secret.kind == "text":
+        header_value(secret.value)
+    return secret
+
+
 def proxy_address(value: str) -> str:
     """Returns a proxy's address with its scheme, which people often leave out."""
     parts = split_url(value := value.strip() if "://" in value else f"http://{value.strip()}")
@@ -173,6 +186,7 @@ ClassifierSpec = Annotated[str, AfterValidator(_classifier)]
 ConfigPath = Annotated[Path, PlainValidator(_path)]
 Duration = Annotated[timedelta, PlainValidator(parse_duration)]
 HeaderName = Annotated[str, AfterValidator(_header_name)]
+HeaderValue = Annotated[Secret, PlainValidator(_secret), AfterValidator(_header)]
 Language = Annotated[str, AfterValidator(_language)]
 Listen = Annotated[str, AfterValidator(_listen)]
 Name = Annotated[str, AfterValidator(_name)]

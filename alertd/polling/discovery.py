@@ -10,7 +10,7 @@ from alertd.base.errors import SourceError
 from alertd.config.model import DocumentSettings
 from alertd.domain.item import Item
 from alertd.jobs.functions import unpack_entries
-from alertd.polling.fetching import Document, fetch
+from alertd.polling.fetching import ACCEPTS, Document, fetch
 from alertd.sources.feeds.feed import ACCEPT
 from alertd.workspace.workspace import Workspace
 
@@ -29,7 +29,7 @@ def discover(workspace: Workspace, url: str, public_only: bool = False, feeds: b
     Each has been read. Without `feeds`, only the page is considered. Raises SourceError if there is nothing to follow.
     """
     home = DocumentSettings(url=url, public_only=public_only)
-    page = _fetch(workspace, home, url)
+    page = _fetch(workspace, home, url) if feeds else fetch(workspace, home, url, accept=ACCEPTS["page"])
     with suppress(SourceError):
         return [_read(workspace, url, page)]
     survey = workspace.jobs.run("survey", page.as_arguments())
@@ -48,7 +48,7 @@ def discover(workspace: Workspace, url: str, public_only: bool = False, feeds: b
 
 def read_page(workspace: Workspace, url: str, select: dict[str, str]) -> Discovered:
     """Returns what these selectors, which have been checked, read on the page."""
-    page = _fetch(workspace, DocumentSettings(url=url), url)
+    page = fetch(workspace, DocumentSettings(url=url), url, accept=ACCEPTS["page"])
     return _read(workspace, url, page, type="page", select=select)
 
 

@@ -4,14 +4,17 @@ from base64 import b64decode
 from dataclasses import dataclass, field
 from urllib.parse import unquote, urlsplit
 
-from alertd.base.errors import RefusedError
+from alertd.base.errors import ConfigError, RefusedError
 from alertd.config.model import DocumentSettings, NetworkSettings
+from alertd.config.values import header_value
 from alertd.jobs.functions import Json
 from alertd.sources.feeds.feed import ACCEPT, MAX_FEED_BYTES
 from alertd.sources.http.proxies import basic_authorization
 from alertd.workspace.workspace import Workspace
 
 MAX_PAGE_BYTES = 8 << 20  # This is for one article, where a feed may hold hundreds.
+# A server that has several forms of a document sends the one that is asked for.
+ACCEPTS = {"page": "text/html, */*;q=0.5", "json": "application/json, */*;q=0.5"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,12 +43,13 @@ def fetch(
     url: str,
     validators: Json | None = None,
     max_bytes: int = MAX_FEED_BYTES,
-    accept: str = ACCEPT,
+    accept: str = "",
     url_is_secret: bool = False,
 ) -> Document:
     """Returns the document, or raises SourceError: a RefusedError if the server answered with an error status."""
     network = workspace.roster.settings.network
     home = "" if settings.kind == "file" else settings.url or ""
+    accept = accept or ACCEPTS.get(settings.type or "", ACCEPT)
     request: Json = {"url": url, "max_bytes": max_bytes, "home": home, "headers": {"Accept": accept}}
     request |= {"public_only": settings.public_only, "no_proxy": network.no_proxy}
     private = _private_parts(settings, network)
@@ -59,6 +63,11 @@ def fetch(
 
 def _private_parts(settings: DocumentSettings, network: NetworkSettings) -> Json:
     headers = _authorization(settings) | {name: secret.reveal() for name, secret in settings.headers.items()}
+    for name, value in headers.items():
+        try:
+            headers[name] = header_value(value)
+        except ValueError as error:
+            raise ConfigError(f"the header {name}: {error}") from None
     proxy, ca_file = network.proxy and network.proxy.reveal(), settings.ca_file and str(settings.ca_file)
     parts = {"home_headers": headers, "proxy": proxy, "ca_file": ca_file}
     return {name: value for name, value in parts.items() if value}

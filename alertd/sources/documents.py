@@ -7,7 +7,7 @@ from alertd.sources.feeds.feed import Feed
 from alertd.sources.feeds.json_feed import load_json
 from alertd.sources.feeds.parsing import parse_feed, unpacked, with_fingerprints
 from alertd.sources.pages.html_list import read_html_list
-from alertd.sources.pages.json_list import read_json_list
+from alertd.sources.pages.json_list import read_json_source
 from alertd.text.html import parse_page
 
 
@@ -16,5 +16,6 @@ def parse_document(body: bytes, url: str, content_type: str, type: str, select: 
     if type == "feed":
         return parse_feed(body, url, content_type)
     text = decode(unpacked(body), content_type)
-    found = read_html_list(parse_page(text), url, select) if type == "page" else read_json_list(load_json(text), select)
-    return with_fingerprints(found, url)
+    if type == "page":
+        return with_fingerprints(read_html_list(parse_page(text), url, select), url)
+    return with_fingerprints(read_json_source(load_json(text), select), url)

@@ -27,10 +27,16 @@ _TRACKER = re.compile(
 _PLAIN = re.compile(r"https?://[\w.-]+(?:/[\w./%~-]*)?", re.ASCII)  # most links, and nothing to clean
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _TOKEN = re.compile(r"(?<![a-z\d])(?:(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{12}|[a-z\d]{20})", re.I)
+# A name such as "pressreleases2026" or "Pressemitteilungsarchiv" can be spoken, as a random token cannot.
+_SPOKEN = re.compile(r"(?![A-Za-z]*[^aeiouyAEIOUY\W\d]{6})(?:[A-Z]?[a-z]{2,}+)++(?:(?:19|20)\d\d)?")
+# A server that gets no cookie puts a new session into each link, which would make the item new at every poll.
+_SESSION = re.compile(
+    r";jsessionid=[^?#;/]*|(?<=[?&])(?:phpsessid|jsessionid|cfid|cftoken|sid(?==[\da-f]{32}))=[^&#]*&?", re.I
+)
 _SECRET_NAME = re.compile("token|key$|secret|auth(?!or)|pass|signature", re.I)
 
 
-def clean_link(url: str, feed_url: str = "") -> str:
+def clean_link(url: str, feed_url: str = "", on_page: bool = False) -> str:
     """Returns the link without any secret of its feed's address, or nothing if it leads to no http(s) page."""
     url = _UNSAFE.sub("", url).strip()
     if not url or len(url) > MAX_LINK:
@@ -38,7 +44,7 @@ def clean_link(url: str, feed_url: str = "") -> str:
     if _PLAIN.fullmatch(url):
         return url
     try:
-        base, secrets = _apart_from_secrets(feed_url)
+        base, secrets = _apart_from_secrets(feed_url, on_page)
         if base and not url.startswith(("http://", "https://")):
             url = urljoin(base, f"//{url}" if url.startswith("www.") else url)
         parts = urlsplit(url)
@@ -55,19 +61,25 @@ def clean_link(url: str, feed_url: str = "") -> str:
 
 def page_link(href: str, page_url: str) -> str:
     """Cleans a link on a page, where `?id=2` and `#part` lead to that very page rather than to its folder."""
-    href, page = href.strip(), urlsplit(page_url)
+    href, sessions = _SESSION.subn("", href.strip())
+    href, page = href.rstrip("?&") if sessions else href, urlsplit(page_url)
     name = page.path.rpartition("/")[2]
-    if href.startswith(("?", "#")) and not _TOKEN.search(name):
+    if href.startswith(("?", "#")) and not _is_token(name, on_page=True):
         query = f"?{page.query}" if page.query and href[0] == "#" and not _TOKEN.search(page.query) else ""
         href = "" if href == "#" else f"./{name}{query}{href}"
-    return clean_link(href, page_url)
+    return clean_link(href, page_url, on_page=True)
+
+
+def _is_token(name: str, on_page: bool) -> bool:
+    """Gives a page's long words the benefit of the doubt, since its links are mostly relative and a feed's are not."""
+    return any(_TOKEN.search(part) and not (on_page and _SPOKEN.fullmatch(part)) for part in re.split(r"[-_.]", name))
 
 
 @lru_cache(maxsize=16)
-def _apart_from_secrets(feed_url: str) -> tuple[str, frozenset[str]]:
+def _apart_from_secrets(feed_url: str, on_page: bool) -> tuple[str, frozenset[str]]:
     """Returns the feed's folder up to any name that looks like a token, and its parameters that name secrets."""
     parts = urlsplit(feed_url)
-    folders = takewhile(lambda name: not _TOKEN.search(name), parts.path.split("/")[:-1])
+    folders = takewhile(lambda name: not _is_token(name, on_page), parts.path.split("/")[:-1])
     base = urlunsplit((parts.scheme, parts.netloc.rpartition("@")[2], "".join(f"{name}/" for name in folders), "", ""))
     pairs = (unquote(pair).partition("=") for pair in parts.query.split("&"))
     return base, frozenset(f"{name}={value}" for name, _, value in pairs if value and _SECRET_NAME.search(name))

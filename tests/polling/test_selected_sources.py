@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from alertd.base.errors import SourceError
+from alertd.base.errors import ConfigError, SourceError
 from alertd.sources.documents import parse_document
 from tests.polling.test_pages import ARTICLE, HTML
 from tests.support.feed_reader import Reader, config_text
@@ -52,6 +52,57 @@ def test_a_selector_that_stops_finding_items_fails_until_it_is_mended(server, wa
     assert all("the selector 'ul.news li' finds no items" in reader.poll().error for _ in range(2))
     mended = watch("page", item="ul.latest li")
     assert (mended.due(), mended.health.state, mended.alerts) == (["s"], "ok", ["Gold one", "Gold two"])
+
+
+@pytest.mark.parametrize("link", ["{n};jsessionid={id}", "?PHPSESSID={id}&n={n}", "show?n={n}&sid={id}"])
+def test_a_session_in_a_pages_links_makes_no_item_new(server, watch, link):
+    reader = watch("page", item="li")
+    for count, id, age in ((2, "a1" * 16, "today"), (3, "b2" * 16, "yesterday")):
+        rows = (f'<li><a href="{link.format(n=n, id=id)}">Gold {n}</a> {age}' for n in range(count))
+        server.serve("/press/", "".join(rows), headers=HTML)
+        reader.poll()
+    assert reader.alerts == ["Gold 0", "Gold 1", "Gold 2"]
+
+
+@pytest.mark.parametrize(
+    ("folder", "kept"),
+    [
+        ("pressreleases2026", True),
+        ("Pressemitteilungsarchiv", True),
+        ("k3j9x0q1a8f3", False),
+        ("xkqzvbwrtpaf" * 2, False),
+    ],
+)
+def test_a_relative_link_keeps_a_folder_with_a_long_name_but_not_a_token(folder, kept):
+    [item] = read("page", '<li><a href="1.html">Gold</a>', f"https://a.example/{folder}/", item="li").items
+    assert item.url == f"https://a.example/{f'{folder}/' * kept}1.html"
+
+
+def test_labels_that_only_styles_keep_apart_are_words_of_their_own():
+    html = '<li><a href="/1"><time>4 March</time><span class="kind">Notice</span><span>Go<b>ld</b> rises</span></a>'
+    assert read("page", html, item="li").items[0].text == "4 March Notice Gold rises"
+
+
+@pytest.mark.parametrize(("type", "wanted"), [("page", "text/html,"), ("json", "application/json,")])
+def test_a_source_asks_for_its_own_type_of_document(server, watch, type, wanted):
+    watch(type, item="li", id="id").poll()
+    assert server.requests[0].headers["Accept"].startswith(wanted)
+
+
+def test_a_json_selector_that_finds_nothing_in_any_entry_fails_but_costs_no_item():
+    found = read("json", [{"id": n, "name": "Gold"} for n in range(5)], item="@", id="id", title="name", text="notes")
+    assert len(found.items) == 5 and "select.text (notes) finds nothing" in found.flaw
+
+
+def test_a_header_loses_its_line_end_and_one_that_cannot_be_sent_is_named(server, watch, monkeypatch):
+    server.serve("/press/", "[]")
+    reader = watch("json", more='headers = { X-Key = { env = "KEY" } }', item="@", id="id")
+    monkeypatch.setenv("KEY", "hush\n")
+    assert (reader.poll().error, server.requests[0].headers["X-Key"]) == (None, "hush")
+    monkeypatch.setenv("KEY", "hush\nmore")
+    assert (error := reader.poll().error).startswith("the header X-Key: its value has a line") and "hush" not in error
+    with pytest.raises(ConfigError, match=r"headers\.X-Key: its value has"):
+        watch("json", more='headers = { X-Key = "€" }', item="@", id="id")
 
 
 def test_other_selectors_read_an_unchanged_page_again(server, watch):

@@ -19,6 +19,7 @@ _NEEDED = ("id", "title", "link", "text")  # If one of these selectors finds not
 
 def read_html_list(page: LexborHTMLParser, url: str, select: Mapping[str, str]) -> Feed:
     """Returns an item for each element that `item` selects. Raises SourceError if there is none."""
+    separate_labels(page)
     nodes = list({node.mem_id: node for node in page.css(select["item"])}.values())  # "a, b" can find one twice.
     nodes = [node for node in nodes if node.tag != "tr" or node.css_first("td")]  # A table's heading is no item.
     if len(nodes) > MAX_ENTRIES:
@@ -34,6 +35,13 @@ def read_html_list(page: LexborHTMLParser, url: str, select: Mapping[str, str]) 
         f"select.{idle[0]} ({select[idle[0]]}) finds nothing in any item; the page may have changed" if idle else None
     )
     return Feed(_line(page.css_first("title"), raw=True), items, flaw=flaw)
+
+
+def separate_labels(page: LexborHTMLParser) -> None:
+    """Puts a blank between a date, a category and a headline that only the page's styles keep apart."""
+    for label in page.css(":is(a, time, span[class]) + :is(a, time, span, strong, b)"):
+        if label.prev and label.prev.is_element_node:
+            label.insert_before(" ")
 
 
 class _Reader:

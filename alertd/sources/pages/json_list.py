@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -19,6 +20,17 @@ from alertd.sources.feeds.prose import field_text, guessed_title, opening_words
 
 _MILLISECONDS_FROM = 1e11  # As seconds, this would be the year 5138.
 _SECONDS_FROM = 1e8  # A smaller number is a year, or a date such as 20260304.
+_ENOUGH_TO_TELL = 5  # Fewer entries may all just happen to lack a part.
+
+
+def read_json_source(document: Any, select: Mapping[str, str]) -> Feed:
+    """Also names a selector that finds nothing in any item. Only a search's results may all lack a text."""
+    feed = read_json_list(document, select)
+    present = {"link": any(item.url for item in feed.items), "text": any(item.text for item in feed.items)}
+    idle = next((name for name in present if name in select and not present[name]), None)
+    if feed.flaw or not idle or len(feed.items) < _ENOUGH_TO_TELL:
+        return feed
+    return replace(feed, flaw=f"select.{idle} ({select[idle]}) finds nothing in any item; the format may have changed")
 
 
 def read_json_list(document: Any, select: Mapping[str, str]) -> Feed:

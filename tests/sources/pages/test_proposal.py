@@ -28,6 +28,28 @@ LAYOUTS = {
         '<div id="content">{}</div>',
         '<div class="teaser"><h3>{title}</h3><p>A few words.</p><a href="{link}">Read more</a></div>',
     ),
+    "cards with a header of their own": (
+        '<div class="posts">{}</div>',
+        '<div class="post"><header><h2><a href="{link}">{title}</a></h2></header><p>A few words.</p></div>',
+    ),
+    "cards that are links without a heading": (
+        "<div>{}</div>",
+        '<a class="card" href="{link}"><div>4 March</div><div class="card-title">{title}</div><p>A few words.</p></a>',
+    ),
+    "a linked date first": ("<ol>{}</ol>", '<li><a href="{link}">4 March</a> <a href="{link}">{title}</a></li>'),
+    "a long author after each": (
+        "<ol>{}</ol>",
+        '<li><a href="{link}">{title}</a> by <a href="/by/{n}">The Department for Mines and Rural Affairs</a></li>',
+    ),
+    "paragraphs after a welcome": ("<div><p>Welcome.</p>{}</div>", '<p>4 March: <a href="{link}">{title}</a></p>'),
+    "a table that links only its files": (
+        "<table>{}</table>",
+        '<tr><td>4 March<td>{title}<td><a href="{link}">PDF</a>',
+    ),
+    "rows that alternate with rows about them": (
+        "<table>{}</table>",
+        '<tr class="story"><td><a href="{link}">{title}</a><tr><td><a href="/talk/{n}">{n} comments</a>',
+    ),
     "a table": (
         "<table><tr><th>Number<th>Title{}</table>",
         '<tr><td><a href="/pdf/{n}">PDF</a><td><a href="{link}">{title}</a>',
@@ -51,6 +73,28 @@ def read(html):
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_the_proposal_reads_the_headlines_and_no_menu(layout):
     assert read(page(layout)) == [(title, f"{URL}item?id={n}") for n, title in enumerate(TITLES)]
+
+
+@pytest.mark.parametrize(
+    "around",
+    [
+        '<div class="mega-menu__panel">{}</div>',
+        '<div id="leftNav">{}</div>',
+        '<div class="filters">{}</div>',
+        '<div style="display: none">{}</div>',
+        "<aside><h2>Popular</h2>{}</aside>",
+    ],
+)
+def test_a_longer_list_of_other_links_is_passed_over(around):
+    others = "".join(f'<li><a href="/{word}">How to apply for a {word} licence</a>' for word in "abcdefghijklmnop")
+    news = "".join(f'<li><a href="/{n}">{title}</a>' for n, title in enumerate(TITLES))
+    html = f'<main class="has-sidebar">{around.format(f"<ul>{others}</ul>")}<div id="col2"><ul>{news}</ul></div></main>'
+    assert [title for title, _ in read(html)] == TITLES
+
+
+def test_an_archives_years_are_no_headlines():
+    years = "".join(f'<li><a href="/{year}">Press releases {year}</a>' for year in range(1995, 2027))
+    assert [title for title, _ in read(f'<ul class="years">{years}</ul>{page("a list")}')] == TITLES
 
 
 def test_a_list_that_is_split_into_rows_or_years_is_read_whole():
