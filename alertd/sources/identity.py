@@ -120,7 +120,9 @@ class _Poll:
 
     def _replaces(self, entry: Fingerprints, old: Fingerprints) -> bool:
         """Tests for a new date and a wholly new body, as a rolling release has under its one name."""
-        return (self._redated(entry, old) or (entry.revised and not self.rewritten)) and _rewritten(entry, old)
+        # Where a feed dates all its entries anew at each fetch, the body alone tells, unless all bodies change too.
+        touched = entry.revised or (self.restamped and entry.date != old.date)
+        return (self._redated(entry, old) or (touched and not self.rewritten)) and _rewritten(entry, old)
 
     def _same_by_guid(self, entry: Fingerprints, old: Fingerprints) -> bool:
         """Believes a GUID, unless the rest says that it has been used again."""

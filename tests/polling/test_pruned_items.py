@@ -77,3 +77,14 @@ def test_each_release_of_a_rolling_entry_is_mailed(server, reader, tmp_path):
         reader.app.sender.send_now()
     mails = [path.read_text().replace("=\n", "") for path in tmp_path.glob("data/**/new/*")]
     assert [sum(text in mail for mail in mails) for text in notes] == [1, 1]
+
+
+def test_a_rolling_release_is_news_in_a_feed_that_dates_every_entry_anew(server, follow):
+    reader, new = follow(news=server.url("/feed")), []
+    first, second = "Gold exports now keep their column order", "A crash while resizing gold charts is fixed"
+    for hour, text in enumerate([first, first, second, second]):
+        date = f"2026-01-12T0{hour}:00:00Z"
+        others = (entry(word, f"All about {word}", f"https://a.example/{word}", word, date) for word in "abc")
+        server.serve("/feed", rss(entry("Nightly", text, "https://a.example/nightly", "nightly", date), *others))
+        new.append(reader.poll().new)
+    assert new == [4, 0, 1, 0]
