@@ -10,7 +10,7 @@ _ATTRIBUTES = rf"(?:{_ATTRIBUTE}){{0,{MAX_ATTRIBUTES}}}+(?P<excess>(?:{_ATTRIBUT
 _RAW_TEXT = "script|style|title|textarea|xmp|iframe|noembed|noframes"
 # Each alternative that can run far also ends at the end of the text, so that no input is scanned twice.
 _HTML_TAG = re.compile(
-    rf"<!--.*?(?:-->|\Z)|<(?P<name>(?P<raw>{_RAW_TEXT})(?=[\s/>])|/?[a-z][^\s/>]*+){_ATTRIBUTES}"
+    rf"<!--(?:-?>|.*?(?:--!?>|\Z))|<(?P<name>(?P<raw>{_RAW_TEXT})(?=[\s/>])|/?[a-z][^\s/>]*+){_ATTRIBUTES}"
     r"(?(raw).*?(?=</(?P=raw)|\Z))",
     re.I | re.S | re.A,
 )

@@ -42,6 +42,11 @@ def test_a_japanese_subject_in_several_encoded_words_has_no_seams():
     assert read_mail(f"Subject: {word}\n {word}\n\nx".encode())[0].title == "テストテスト"
 
 
+def test_an_attachments_name_is_read_like_any_other_text():
+    head = b"Content-Type: application/pdf\nContent-Disposition: attachment; filename*=shift_jis''%FB%FC%8B%B4.pdf"
+    assert read_mail(head + b"\n\nx")[0].text == "Attachment: 髙橋.pdf"
+
+
 def test_a_bad_byte_costs_one_character():
     assert decode("é".encode() + b"\xff" + "ü".encode(), "text/plain; charset=utf-8") == "é\ufffdü"
 

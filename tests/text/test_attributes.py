@@ -26,6 +26,11 @@ def test_html_keeps_its_text_and_the_attributes_that_matter(form):
     assert visible_text(html) == "one two three"
 
 
+@pytest.mark.parametrize("comment", ["<!-->", "<!--->", "<!-- a --!>"])
+def test_a_comment_that_ends_oddly_hides_no_tag(comment):
+    assert len(parse_html(f"{comment}<p{many(FORMS[0])}>Gold").css_first("p").attributes) == MAX_ATTRIBUTES
+
+
 def test_attributes_cannot_be_heaped_on_the_body_a_few_at_a_time():
     html = "".join(f"<body a{n} b{n}>" for n in range(2000)) + "Gold"
     assert len(parse_html(html).body.attributes) <= 20

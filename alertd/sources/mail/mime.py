@@ -191,9 +191,13 @@ def _file_name(message: Message) -> str:
     decoded = Message()
     decoded["Content-Disposition"] = labels
     try:
-        return " ".join((decoded.get_filename() or str(decoded.get_param("name", "", "Content-Disposition"))).split())
+        names = [decoded.get_param(key, "", "Content-Disposition") for key in ("filename", "name")]
     except (ValueError, TypeError):  # pieces of a name that do not fit together
         return ""
+    name = names[0] or names[1]
+    if isinstance(name, tuple):  # RFC 2231 gives it a charset of its own.
+        name = decode(name[2].encode("raw-unicode-escape"), f"charset={name[0] or ''}")
+    return " ".join(name.split())
 
 
 def _content(message: Message) -> str:
