@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
-from math import prod
+from math import ceil, prod
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -18,6 +18,7 @@ _TRIED = 8  # This many of the best groups of siblings are turned into selectors
 _DEPTH = 8  # An item lies at most this many levels above its link.
 _HEADLINE_BYTES = 60  # A longer headline counts for no more. Bytes are fair to scripts with few signs to a word.
 _PROSE = 600  # An element with more characters of its own around a link is running text.
+_LINKS_AN_ITEM = 10  # An element with more links is rather a part of the page, and counts as several.
 _CODE_BYTES = 16  # In a table, a shorter link is a number or "PDF", and another cell holds the headline.
 _MOST_REPEATS = 3  # A text that more links have is an author, a category or "Read more".
 _DOUBT = 0.2  # A headline counts for this much where it may be part of a menu, or differs only in its numbers.
@@ -51,7 +52,7 @@ def propose_select(page: LexborHTMLParser, url: str) -> dict[str, str] | None:
         weights = {one.text: one.weight for one in {one.link: one for one in found}.values()}
         worded = {re.sub(r"\d+", "", text): weight for text, weight in weights.items()}
         total = _DOUBT * sum(weights.values()) + (1 - _DOUBT) * sum(worded.values())
-        linked = sum(node.css_first("a[href]") is not None for node in nodes)
+        linked = sum(ceil(len(node.css("a[href]")) / _LINKS_AN_ITEM) for node in nodes)
         return total**2 / linked if len(weights) >= MIN_ITEMS else 0
 
     best_groups = sorted(groups, key=worth, reverse=True)[:_TRIED]

@@ -92,6 +92,12 @@ def test_a_longer_list_of_other_links_is_passed_over(around):
     assert [title for title, _ in read(html)] == TITLES
 
 
+def test_the_parts_of_a_page_are_not_taken_for_its_items():
+    codes = "".join(f'<li><a href="/{n}">E{n}</a>' for n in range(100, 600))
+    top = '<div><h1>The index of our error codes</h1><a href="/print">Print</a></div>'
+    assert len(read(f"{top}<div><h1>All the errors that there are</h1><ul>{codes}</ul></div>")) == 500
+
+
 def test_an_archives_years_are_no_headlines():
     years = "".join(f'<li><a href="/{year}">Press releases {year}</a>' for year in range(1995, 2027))
     assert [title for title, _ in read(f'<ul class="years">{years}</ul>{page("a list")}')] == TITLES
