@@ -72,7 +72,7 @@ def measure(server: ThreadingHTTPServer, topics: int, users: int, distinct: int)
                 took = timed(lambda into=results: into.extend(app.poller.poll(list(app.roster.sources.values()))))
                 assert not any(result.error for result in results)
                 figures[name] = took | {"requests": server.requests, "decisions": sum(r.decisions for r in results)}
-            figures["watch"] = timed(lambda: watch(app, "u0", "one more", ["news"], None))
+            figures["watch"] = timed(lambda: watch(app, "u0", "one more", ["news"], None, None))
             figures["sources_of_a_user"] = timed(lambda: followed_sources(app, app.roster.user("u0")))
         for command in ("status", "check"):
             line = [sys.executable, "-m", "alertd", "--config", config, command]

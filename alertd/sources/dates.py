@@ -10,8 +10,9 @@ _HOURS |= {"AST": -4, "ADT": -3, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "MSK"
 # dateutil would read "GMT+9" as nine hours behind, as POSIX does, and trips on remarks, foreign weekdays
 # and the names of zones.
 _NOISE = re.compile(
-    r"(?:GMT|UTC) ?(?=[+-]\d)|\(.*|^[^\W\d]+\.?,|\+(?=-\d)"
-    r"|(?<=:\d\d [+-]\d{4}) [A-Z]+$|\[?[A-Z]\w+/[A-Z]\w+\]?$|(?<=\d) (?:[A-Z][A-Za-z.]* )+Time$"
+    r"(?:GMT|UTC) ?(?=[+-]\d)|(?<=:\d\d )[A-Z]{2,4}T ?(?=[+-]\d)|\(.*|^[^\W\d]+\.?,|\+(?=-\d)"
+    r"|(?:(?<=:\d\d [+-]\d{4})|(?<=[+-]\d\d:\d\d)) [A-Z]+$"
+    r"|\[?[A-Z]\w+/[A-Z]\w+\]?$|(?<=\d) (?:[A-Z][A-Za-z.]* )+Time$"
 )
 _NUMBERS_ALONE = re.compile(r"\d\d?([-/.])\d\d?\1(\d+)")
 _YEAR_WITHOUT_CENTURY = re.compile(r"(?<![-+:.\d])00\d\d\b")  # dateutil would read the year 0001 as 2001.
