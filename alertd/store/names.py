@@ -228,13 +228,18 @@ def _source_rows(db: Database) -> list[Row]:
 
 
 def _source_entries(config: Config, users: dict[str, int], rows: list[Row]) -> list[_Wanted]:
-    holders = defaultdict(list)
+    """Weighs each source's past. One that takes over the address of a removed source has been renamed in effect."""
+    sources, holders, removed = config.settings.sources, defaultdict(list), defaultdict(list)
     for row in rows:
         holders[row["name"]].append(row["access"])
-    return [
-        _Wanted(name, one.was, {}, source_privacy.wanted(config, name, users, holders[one.was] + holders[name]))
-        for name, one in config.settings.sources.items()
-    ]
+        # A reader's own source, USER/NAME, is private whatever its address is.
+        if row["address"] and row["name"] not in sources and "/" not in row["name"]:
+            removed[row["address"]].append(row["access"])
+    entries = []
+    for name, one in sources.items():
+        earlier = removed[source_privacy.address_of(one)] + holders[one.was] + holders[name]
+        entries.append(_Wanted(name, one.was, {}, source_privacy.wanted(config, name, users, earlier)))
+    return entries
 
 
 def _may_inherit(row: Row, entry: _Wanted) -> bool:

@@ -71,6 +71,19 @@ def test_a_source_that_loses_its_users_stays_private_until_it_is_opened(poll, ca
     assert poll("/private", "still", "", name)["ana"] == ["next", "open", "secret", "still"]
 
 
+def test_a_private_address_stays_private_under_a_new_name_without_was(poll, caplog):
+    assert poll("/private", "next", name="journal")["ana"] == []
+    assert "journal has lost its `users` and stays private" in caplog.text
+    assert poll("/private", "open", 'users = "everyone"', "journal")["ana"] == ["next", "open", "secret"]
+
+
+def test_a_feed_that_a_reader_once_added_for_themselves_can_be_given_to_all(open_app):
+    url = 'url = "https://news.example/rss"'
+    open_app(f"{USERS}[users.ben.sources.news]\n{url}")
+    roster = open_app(f"{USERS}[sources.news]\n{url}").roster
+    assert [source.name for source in roster.sources_of(roster.user("ana"))] == ["news"]
+
+
 def test_a_name_that_returns_to_its_private_address_is_private_again(poll):
     poll("/public", "news")
     assert poll("/private", "next") == {"ana": ["news"], "ben": ["news", "next", "secret"]}
