@@ -11,7 +11,7 @@ from alertd.app.alertd import Alertd
 from alertd.app.vote import cast
 from alertd.base.errors import SourceError, UsageError
 from alertd.delivery.links import LinkedVote, Links
-from alertd.store import meta, vote_mails
+from alertd.store import absences, meta, vote_mails
 
 if TYPE_CHECKING:
     from alertd.sources.mail.folder import Mail
@@ -36,18 +36,23 @@ def collect_votes(app: Alertd) -> int:
         return 0
     from alertd.sources.mail.mailbox import fetch_mail
 
-    recorded, more = 0, True
+    recorded, more, must_reread = 0, True, False
     with app.lock("mail-votes"):
+        cursor = json.loads(meta.get(app.db, _CURSOR) or "{}")
         while more and not app.stopping.is_set():
-            before = json.loads(meta.get(app.db, _CURSOR) or "{}")
             try:
-                page = fetch_mail(settings, before)
+                page = fetch_mail(settings, cursor)
             except SourceError as error:
                 raise SourceError(f"mail_votes: {error}") from None
             links, more = Links.of(app), page.more
-            recorded += sum(_record(app, vote) for mail in page.mails if (vote := _read(mail, links)))
-            if page.cursor != before:
+            mailed = [vote for mail in page.mails if (vote := _read(mail, links))]
+            # A vote for a topic that was cut off from the config is read again until that is back, or gone for good.
+            away = absences.may_return(app.db, time.time()) - app.roster.subscriptions.keys()
+            must_reread |= any(one.vote.subscription_id in away for one in mailed)
+            recorded += sum(_record(app, one) for one in mailed)
+            if page.cursor != cursor and not must_reread:
                 meta.put(app.db, _CURSOR, json.dumps(page.cursor))
+            cursor = page.cursor
             if page.failure:
                 raise SourceError(f"mail_votes: {page.failure}")
     if recorded:

@@ -41,6 +41,15 @@ def end(db: Database, topic_ids: Iterable[int]) -> None:
         db.execute(f"UPDATE absences SET is_back = 0 WHERE {back}", ids)
 
 
+def may_return(db: Database, now: float) -> set[int]:
+    """Finds the subscriptions that lost their topic or their follow a short time ago."""
+    sql = (
+        """SELECT topic_id FROM absences WHERE since > ?1
+    UNION SELECT subscription_id FROM follow_gaps WHERE since > ?1"""
+    )
+    return {row[0] for row in db.rows(sql, [now - LONGEST_SECONDS])}
+
+
 def break_off_follow(db: Database, subscription_id: int, topic_id: int, now: float) -> None:
     sql = "INSERT OR REPLACE INTO follow_gaps VALUES (?, ?, ?, ?)"
     db.execute(sql, [subscription_id, topic_id, items.next_id(db) - 1, now])

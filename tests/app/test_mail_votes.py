@@ -130,3 +130,14 @@ def test_a_repeated_vote_outranks_a_mail_in_between_and_a_mail_after_an_undo_cou
     vote_minutes_ago(6, None)
     reader.send(reader.no, minutes_ago=5)
     assert (collect_votes(reader.app), reader.vote) == (1, False)
+
+
+def test_a_vote_that_comes_while_its_topic_is_cut_off_counts_once_it_is_back(reader):
+    app, path = reader.app, reader.app.roster.config.path
+    whole = path.read_text()
+    reader.send(reader.no)
+    for text, recorded in ((whole.partition("[users.ana.topics")[0], 0), (whole, 1), (whole, 0)):
+        path.write_text(text)
+        app.reload()
+        assert collect_votes(app) == recorded
+    assert reader.vote is False
