@@ -52,7 +52,7 @@ def marked_card(stored: StoredItem, rule: Rule, vote: bool | None = None, words:
 
 
 def topic_card(topic: Topic, stored: StoredItem, assessment: Assessment | None, vote: bool | None) -> Card:
-    words = assessment.words if assessment and assessment.verdict != "hold" else ()
+    words = assessment.words if assessment and assessment.verdict != "hold" and not assessment.rule_hit else ()
     card = marked_card(stored, topic.rule, vote, words)
     opening = replace(stored.item, text=stored.item.text[:SEARCHED_CHARS])
     return replace(card, reason=reason(topic, opening, assessment)) if assessment else card

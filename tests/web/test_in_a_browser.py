@@ -178,10 +178,13 @@ def test_every_page_fits_a_phone_and_names_its_controls_for_a_screen_reader(site
         "/sign-in",
         site.links.vote(site.gold.id, 8, True),
     ]
+    urls += [f"{topic}/{name}" for name in ("sharing", "examples", "report")] + ["/lists/edit", "/sources/own"]
     for url in urls:
         page.goto(url)
         page.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
-        assert page.evaluate("document.documentElement.scrollWidth") <= 320, url
+        for text_size in ("100%", "150%"):
+            page.evaluate(f"document.documentElement.style.fontSize = '{text_size}'")
+            assert page.evaluate("document.documentElement.scrollWidth") <= 320, (url, text_size)
         nodes = devtools.send("Accessibility.getFullAXTree")["nodes"]
         named = [
             (node["role"]["value"], node["name"]["value"]) for node in nodes if not node["ignored"] and "name" in node

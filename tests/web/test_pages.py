@@ -1,4 +1,5 @@
 import io
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import feedparser
@@ -6,7 +7,10 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from alertd import Item
+from alertd.delivery.reasons import reason
+from alertd.domain.decision import Assessment
 from alertd.store import atom_feeds
+from tests.support.site import PRIVATE
 
 MARKUP = '<script>alert(1)</script><img src=x onerror="alert(1)">'
 
@@ -164,3 +168,15 @@ def test_a_failure_is_logged_without_the_links_token(site, write_config, caplog)
     page = site.visitor().get(link)
     assert page.status == 500 and "Traceback" not in page.html
     assert "division by zero" in caplog.text and link.rpartition("-")[2] not in caplog.text
+
+
+def test_a_question_marks_its_match_and_not_the_words_that_count_against_it(site, ana):
+    with site.app.db.write():
+        sql = "UPDATE decisions SET verdict = 'ask', basis = 'model', words = 'band' WHERE item_id = ?"
+        site.app.db.execute(sql, [site.ids["album"]])
+    assert ana.get(f"/topics/{site.gold.id}?list=questions").texts("mark") == ["gold"]
+
+
+def test_a_topic_without_a_query_credits_its_examples(site):
+    found, topic = Assessment("alert", 0.9, False, 1.0, "model", ("ounce",)), replace(site.gold, query="")
+    assert reason(topic, PRIVATE, found) == "found by your examples and votes: ounce"

@@ -5,6 +5,7 @@ import tomllib
 
 import pytest
 
+from alertd import Item
 from alertd.store import atom_feeds
 
 
@@ -79,13 +80,17 @@ def test_the_page_says_what_is_left_out_and_names_it_only_to_those_who_may_see_i
     assert "what is private to bob" in followed.texts("#left-out")[0] and "bobs-letters" not in followed.html
 
 
-def test_a_follower_sees_no_private_word_of_the_owner_on_any_page_file_or_mail(site, ana, bob):
+def test_a_follower_sees_no_private_word_of_the_owner_on_any_page_file_or_mail(site, ana, bob, cli):
     site.add_background()
     site.rewrite('"zeppelin OR gold"', '"gold OR wombat"\ngroup = "numbat"')
     for number in range(6):
         site.add(f"secret{number}", f"Gold quokka {number}", "A confidential quokka offer.", "bobs-letters")
         site.app.vote("bob", "zeppelins", site.ids[f"secret{number}"], True)
     site.add("old", "Wombat gold")
+    site.app.teach(
+        "bob", "zeppelins", [Item(f"https://e.example/{n}", f"Echidna gold {n}", "Echidna.") for n in range(4)]
+    )
+    bob.get("/lists/edit").press("Create list", name="dingoes", names="Bilby")
     site.app.vote("bob", "zeppelins", site.ids["album"], False)
     assert "quokka" in bob.get(f"/topics/{site.zeppelins.id}/learned").text
     site.rewrite("gold OR wombat", "gold OR zeppelin")
@@ -102,9 +107,14 @@ def test_a_follower_sees_no_private_word_of_the_owner_on_any_page_file_or_mail(s
     urls = [url for url in urls if "<" not in url] + [f"/feeds/{atom_feeds.token_of(site.app.db, own)}.atom"]
     asked = [f"q={site.ids['old']}", f"q={site.ids['private']}", "q=gold&list=votes", "list=held"]
     seen = {f"{url}?{query}": ana.get(f"{url}?{query}").html for url in urls for query in asked}
-    seen["mail"] = "".join(mail.get_body(["plain"]).get_content() for mail in site.mails() if "ana@" in mail["To"])
+    mails = [mail for mail in site.mails() if "ana@" in mail["To"]]
+    seen["mail"] = "".join(mail.get_body([kind]).get_content() for mail in mails for kind in ("plain", "html"))
+    seen["linked digest"] = site.visitor().get(site.links.digest(site.digest_id("ana"))).html
+    site.app.vote("ana", "zeppelins", site.ids["new"], True)
+    for command in ("alerts ana/zeppelins --csv", "export votes --user ana", f"why ana/zeppelins {site.ids['old']}"):
+        seen[command] = cli(*command.split()).stdout
     assert "A zeppelin offer" in seen["mail"]
-    private = re.compile("quokka|confidential|bobs-letters|numbat|OR wombat", re.IGNORECASE)
+    private = re.compile("quokka|confidential|bobs-letters|numbat|OR wombat|echidna|dingoes|bilby", re.IGNORECASE)
     assert [place for place, text in seen.items() if private.search(text)] == []
 
 
