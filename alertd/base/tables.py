@@ -14,6 +14,12 @@ _NO_DELIMITER = "\x1f"
 _HEADING_WITHIN = 30  # lines
 _MAX_HEADING = 100_000  # characters
 _DECLARED_DELIMITER = re.compile(r'"?sep=(.)"?\s*$', re.IGNORECASE)
+# Commas, semicolons and line breaks part alternatives, but for those in quotes, in 10,000 and in "Acme, Inc.".
+_ALTERNATIVE = re.compile(
+    r"""(?:["“„«][^"“”»]*["“”»] | (?<=\d),(?=\d{3}\b) | [^,;，、；\r\n]
+      | ,(?=\s*(?i:inc|ltd|limited|llc|llp|l\.?p|plc|corp|co|gmbh|ag|s\.?a|n\.?v|jr|sr)\.?\s*(?:[,;]|$)))+""",
+    re.VERBOSE,
+)
 
 
 class Row(NamedTuple):
@@ -45,6 +51,11 @@ def read_table(text: str, is_heading: Callable[[list[str]], bool]) -> CsvTable:
             # In a single column, a spreadsheet leaves other countries' delimiters unquoted.
             return CsvTable(heading, _rows(text, number, delimiter if len(heading) > 1 else _NO_DELIMITER, heading))
     return CsvTable([], _rows(text, 1 if declared else 0, delimiters[0], []))
+
+
+def alternatives(cell: str) -> list[str]:
+    """Cuts a cell such as "Jira, Confluence" into the things that it lists."""
+    return list(filter(None, map(str.strip, _ALTERNATIVE.findall(cell))))
 
 
 def _cells(line: str, delimiter: str) -> list[str]:

@@ -21,6 +21,7 @@ _DEEPEST = 8  # FTS5's parser has a small stack
 _MOST_PHRASES = 36  # FTS5 has no OR inside a phrase, so a word's alternatives multiply
 _LONGEST_PHRASE = 12
 _MOST_TOKENS = 5000  # for one word
+_MOST_NAMES = 2000  # FTS5 holds a reader open for each word, so a longer list is left to the matcher.
 _NO_WORD = "__"
 _KEY = re.compile(rf"(.)([{SIGNS_BEFORE}]*)(.*?(?:\+\+)?)(\+|{APOSTROPHE}\w*|)")
 
@@ -69,6 +70,8 @@ class Narrowing:
                 return self._any_pattern(patterns(node, self.language), node.fields)
             case Filter():
                 return self._filter(node)
+            case Listed() if _is_long(node):
+                return None
             case Listed() if node.is_filter:
                 return self.at_most(node.spelled_out())
             case Listed():
@@ -93,7 +96,7 @@ class Narrowing:
                 found = (one for one in patterns(node, self.language) if len(one) == 1 or "author" not in node.fields)
                 sure = map(self._sure_phrases, found)
                 return _within(node.fields, _any(phrase for phrases in sure for phrase in phrases))
-            case Listed():
+            case Listed() if not _is_long(node):
                 return self._at_least(node.spelled_out(), depth)
             case Filter() if node.field != "site" or "/" not in node.value:
                 return self._filter(node)
@@ -166,6 +169,8 @@ class Narrowing:
         return list(found)
 
     def _near(self, left: Side, right: Side, distance: int) -> str | None:
+        if any(isinstance(term, Listed) and _is_long(term) for term in (*left, *right)):
+            return None
         lefts, rights = self._whole_phrases(terms_of(left)), self._whole_phrases(terms_of(right))
         return _any(_close_together(lefts, rights, distance)) if len(lefts) * len(rights) <= 2 * _MOST_PHRASES else None
 
@@ -180,6 +185,10 @@ class Narrowing:
         blurred = set(unaccent(LANGUAGES[self.language].own_letters, "none"))
         offered = Demand(self.language).offered_keys(Word(plain, trail="@"))  # Here it offers the fewest.
         return len(plain) < LONGEST_TOKEN and "_" not in key and blurred.isdisjoint(plain) and key in offered
+
+
+def _is_long(node: Listed) -> bool:
+    return len(node.watchlist.names) > _MOST_NAMES
 
 
 def _phrases(choices: list[list[str]]) -> list[str]:

@@ -34,10 +34,10 @@ def regroupings(term: Term) -> Iterator[Slots]:
     if len(slots) == 1 and len(slots[0].word.trail) > 1:
         written, lead, trail = slots[0].word
         yield (Slot(Word(written + trail[1:], lead), slots[0].prefix),)
-    if len(slots) > 1:
-        yield from _with_other_and(slots, term.text)
-    if not term.text.isascii() and (spelled_out := tuple(map(_without_umlauts, slots))) != slots:
-        yield spelled_out
+    with_other_and = list(_with_other_and(slots, term.text)) if len(slots) > 1 else []
+    yield from with_other_and
+    if not term.text.isascii():
+        yield from {tuple(map(_without_umlauts, each)) for each in (slots, *with_other_and)} - {slots, *with_other_and}
     if 1 < len(slots) <= _MOST_JOINED:
         for place, (first, second) in enumerate(pairwise(slots)):
             if _may_join(first, second, term):

@@ -33,11 +33,39 @@ def alerts(app, *titles):
         ("a.csv", None, 'sep=;\nAcme, Inc.;;\nSociété Générale;;\n;;\n"The ""Best"" Co";;\n'),
         ("a.csv", None, 'Id,Company name\n1,"Acme, Inc."\n2,Société Générale\n3,"The ""Best"" Co"\n'),
         ("a.csv", "firma", 'Kunden 2026;\n;\nNr;Firma \n1;Acme, Inc.\n2;Société Générale\n3;"The ""Best"" Co"\n'),
+        ("a.csv", None, 'Our report\n""\nVendor\n"Acme, Inc."\nSociété Générale\n#N/A\n"The ""Best"" Co"\n'),
+        ("a.csv", None, '```csv\nVendor\n"Acme, Inc."\nSociété Générale\n"The ""Best"" Co"\n```\n'),
+        ("a.txt", None, 'Name,Seats\n"Acme, Inc.",1\nSociété Générale,2\n"The ""Best"" Co",3\nTotal,6\n'),
+        ("a.txt", None, 'Acme, Inc., Société Générale; The "Best" Co\n'),
         ("a.txt", "Name", 'Name\tCity\nAcme, Inc.\tOslo\nSociété Générale\tParis\n"The ""Best"" Co"\t\n'),
     ],
 )
 def test_a_file_gives_the_same_names_however_it_was_saved(file, column, text, encoding):
     assert names_in_file(text.encode(encoding), file, column) == NAMES
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("Acme, Inc.\nBolt, Ltd\n", ["Acme, Inc.", "Bolt, Ltd"]),
+        ("Acme\nBrand\nTotal\n", ["Acme", "Brand", "Total"]),
+        ("Name,Country\nAcme,US\nTotal,FR\n", ["Acme", "Total"]),
+        ('"Bed, Bath & Beyond"', ["Bed, Bath & Beyond"]),
+    ],
+)
+def test_a_name_is_not_taken_for_a_part_of_the_table(text, names):
+    assert names_in_file(text.encode(), "a.csv", None) == names
+
+
+@pytest.mark.parametrize("query", ["list:vendors", "flaw -list:vendors", "list:vendors NEAR/1 flaw"])
+def test_a_search_with_a_long_list_finds_what_the_topic_does(tmp_path, query):
+    (tmp_path / "v.txt").write_text("\n".join(f"Maker No{number}" for number in range(3000)))
+    with Alertd.open(write(tmp_path, "vendors = { file = 'v.txt' }", query)) as app:
+        alerted = alerts(app, "Maker No7 flaw", "Maker flaw")
+        found = search(app.db, app.roster.topic("ana", "t").user, query, "en").items
+        assert (
+            [stored.item.title for stored in found] == alerted == ["Maker flaw" if "-" in query else "Maker No7 flaw"]
+        )
 
 
 @pytest.mark.parametrize(

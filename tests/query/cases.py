@@ -229,6 +229,7 @@ NAMES = [
     case("Nestlé", "Nestle", "nestled"),
     case('"Müller"', ["Mueller", "Muller"]),
     case('"Marks & Spencer"', ["Marks and Spencer", "Marks&Spencer"], "Marks or Spencer"),
+    case('"Müller & Söhne"', "Mueller and Soehne"),
     case('"Marks and Spencer"', "Marks & Spencer"),
     case('"black and white"', "black and white", "black, white"),
     case('"Macy\'s"', ["Macys", "Macy’s"]),

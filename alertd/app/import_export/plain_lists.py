@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from alertd.app.import_export.entries import ImportEntry, SourceEntry, TopicEntry
 from alertd.base.errors import UsageError
-from alertd.base.tables import read_table
+from alertd.base.tables import alternatives, read_table
 
 _BULLET = re.compile(r"(?:[-*+•–·]|\d{1,4}[.)])\s+")
 _ADDRESS = re.compile(r"(?:^|(?<=[\s<(]))[\"']?((?:feed:)?(?:https?|feed)://[^\s<>\"]+)", re.IGNORECASE)
@@ -14,12 +14,6 @@ _HEADING = re.compile(
     r"(search |feed |rss |xml)?[ _]?(quer(y|ies)|keywords?|terms?|urls?|feeds?|address(es)?|links?):?"
 )
 _NAME_HEADINGS = ("name", "title", "topic")
-# Commas, semicolons and line breaks part alternatives, but for those in quotes, in 10,000 and in "Acme, Inc.".
-_ALTERNATIVE = re.compile(
-    r"""(?:["“„«][^"“”»]*["“”»] | (?<=\d),(?=\d{3}\b) | [^,;，、；\r\n]
-      | ,(?=\s*(?i:inc|ltd|limited|llc|llp|l\.?p|plc|corp|co|gmbh|ag|s\.?a|n\.?v|jr|sr)\.?\s*(?:[,;]|$)))+""",
-    re.VERBOSE,
-)
 _OPERATOR = re.compile(r"\b(?:AND|OR|NOT|NEAR|AROUND|allin\w+)\b|[(|]|(?<![^\s,;])-\S")
 
 
@@ -62,7 +56,7 @@ def _entry(place: str, entry: str, title: str = "") -> ImportEntry:
 
 def _topic(place: str, entry: str, title: str) -> TopicEntry:
     """Reads "Jira, Confluence" as either of the two, where a query would need both."""
-    parts = list(filter(None, map(str.strip, _ALTERNATIVE.findall(entry))))
+    parts = alternatives(entry)
     if len(parts) < 2:
         return TopicEntry(place, entry, title)
     if _OPERATOR.search(re.sub('"[^"]*"', "x", entry)):
