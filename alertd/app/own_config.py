@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from alertd.app.alertd import Alertd
 from alertd.app.edit_config import editing
@@ -18,7 +18,7 @@ from alertd.config.document import Key
 from alertd.config.edit import Edit, is_writable
 from alertd.config.model import TopicSettings, UserSettings
 from alertd.config.sharing import TopicName
-from alertd.config.values import Name
+from alertd.config.values import Name, explaining_validation
 from alertd.domain.schedule import parse_schedule
 from alertd.store import atom_feeds, erasure, examples, listings
 from alertd.workspace.roster import RefusedFollow, Subscription, Topic, User
@@ -227,14 +227,6 @@ def _clear_deleted_namesake(app: Alertd, user: User, name: str) -> None:
         if erasure.count_votes(app.db, deleted) or examples.versions(app.db, deleted):
             raise UsageError(f"“{name}” still holds the votes of a topic that was deleted; choose another name")
         forget(app, Forgetting([], deleted, 0))
-
-
-@contextmanager
-def explaining_validation() -> Iterator[None]:
-    try:
-        yield
-    except ValidationError as error:
-        raise UsageError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
 
 
 def _topics_key(user: User) -> Key:

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pydantic import TypeAdapter
 
 from alertd.app.alertd import Alertd
-from alertd.app.own_config import Changes, EditConflict, edited, editing_own, explaining_validation
+from alertd.app.own_config import Changes, EditConflict, edited, editing_own
 from alertd.base.errors import QueryError, UsageError
 from alertd.config.document import Key
 from alertd.config.edit import is_writable
 from alertd.config.searches import translation_for
-from alertd.config.values import EVERYONE, Name
+from alertd.config.values import EVERYONE, Name, explaining_validation
 from alertd.config.watchlists import LoadedList
 from alertd.query.rule import Rule
 from alertd.query.watchlist import Lists, Watchlist

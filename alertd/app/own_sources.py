@@ -12,12 +12,13 @@ from alertd.app.import_export.adding import web_address
 from alertd.app.import_export.entries import SourceEntry
 from alertd.app.import_export.naming import FreeNames, source_key, source_keys, source_name
 from alertd.app.import_export.opml import read_opml
-from alertd.app.own_config import editing_own, explaining_validation
+from alertd.app.own_config import editing_own
 from alertd.base.decoding import decode
 from alertd.base.errors import UsageError
 from alertd.config.document import Key
 from alertd.config.edit import is_writable
 from alertd.config.model import OwnSourceSettings
+from alertd.config.values import explaining_validation
 from alertd.domain.item import Item
 from alertd.polling.discovery import discover
 from alertd.sources.http.guard import may_be_public

@@ -9,10 +9,9 @@ from alertd.app.edit_config import editing
 from alertd.app.import_export.adding import choose_user
 from alertd.app.import_export.naming import FreeNames, topic_name
 from alertd.app.import_export.operators import check_operators
-from alertd.app.own_config import explaining_validation
 from alertd.app.try_services import check_services
 from alertd.base.errors import UsageError
-from alertd.config.values import Language, Name
+from alertd.config.values import Language, Name, explaining_validation
 from alertd.query.grammar import parse
 from alertd.workspace.roster import Topic
 

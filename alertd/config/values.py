@@ -2,6 +2,8 @@
 
 import re
 import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 from difflib import get_close_matches
 from email.utils import parseaddr
@@ -10,8 +12,9 @@ from typing import Annotated, Any, Final, Literal
 from urllib.parse import SplitResult, urlsplit
 from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import AfterValidator, BeforeValidator, PlainValidator, ValidationInfo
+from pydantic import AfterValidator, BeforeValidator, PlainValidator, ValidationError, ValidationInfo
 
+from alertd.base.errors import UsageError
 from alertd.config.paths import resolve
 from alertd.config.secret import Secret
 from alertd.domain.schedule import parse_schedule
@@ -30,6 +33,15 @@ Audience = tuple[str, ...] | Literal["everyone"]
 def did_you_mean(word: str, choices: Any) -> str:
     near = get_close_matches(word, list(choices), n=1)
     return f"; did you mean {near[0]!r}?" if near else ""
+
+
+@contextmanager
+def explaining_validation() -> Iterator[None]:
+    """Turns a value that pydantic refuses into a UsageError that says what is expected."""
+    try:
+        yield
+    except ValidationError as error:
+        raise UsageError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
 
 
 def parse_duration(value: Any) -> timedelta:

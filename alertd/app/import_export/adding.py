@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from pydantic import ValidationError
-
 from alertd.app.edit_config import editing
 from alertd.app.import_export.entries import ImportEntry, SourceEntry, TopicEntry
 from alertd.app.import_export.naming import FreeNames, source_key, source_keys, source_name, topic_name
@@ -14,6 +12,7 @@ from alertd.app.import_export.operators import check_operators
 from alertd.base.errors import AlertdError, UsageError
 from alertd.config.model import SourceSettings
 from alertd.config.searches import translation_for, usable_service
+from alertd.config.values import explaining_validation
 from alertd.workspace.roster import Roster, User
 from alertd.workspace.workspace import Workspace
 
@@ -94,10 +93,8 @@ def web_address(url: str) -> str:
 
 
 def _validate(table: dict[str, Any]) -> None:
-    try:
+    with explaining_validation():
         SourceSettings.model_validate(table)
-    except ValidationError as error:
-        raise UsageError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
 
 
 class _Planner:

@@ -1,10 +1,8 @@
 """Finds what there is to follow at an address that the operator has typed."""
 
-from pydantic import ValidationError
-
 from alertd.app.import_export.adding import web_address
-from alertd.base.errors import UsageError
 from alertd.config.selectors import parse_select
+from alertd.config.values import explaining_validation
 from alertd.polling.discovery import Discovered, discover, read_page
 from alertd.workspace.workspace import Workspace
 
@@ -14,8 +12,6 @@ def find_sources(workspace: Workspace, url: str, selector: str | None = None, fe
     url = web_address(url)
     if selector is None:
         return discover(workspace, url, feeds=feeds)
-    try:
+    with explaining_validation():
         select = parse_select({"item": selector}, "page")
-    except ValidationError as error:
-        raise UsageError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
     return [read_page(workspace, url, select)]
