@@ -176,11 +176,15 @@ class Intake:
         return BeforeEdit(edited, hits, always, decisions.on_items(self._workspace.db, edited), completed)
 
 
+def is_old(item: Item, now: float) -> bool:
+    """Tells whether the item is backlog, if it comes in its source's first poll."""
+    return _dated(item, now) < now - BACKLOG_AGE.total_seconds()
+
+
 def _number(arrival: Arrival, next_id: Callable[[], int], now: float) -> list[StoredItem]:
-    stored, cutoff = [], now - BACKLOG_AGE.total_seconds()
+    stored = []
     for position, item in enumerate(tidy(item, arrival.source) for item in arrival.new):
-        old = item.published is not None and item.published.timestamp() < cutoff
-        backlog = arrival.backlog or (arrival.first_poll and old)
+        backlog = arrival.backlog or (arrival.first_poll and is_old(item, now))
         stored.append(StoredItem(next_id(), arrival.source.id, item, now, backlog, position in arrival.spam))
     return stored
 

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from alertd.base.errors import RefusedError, SourceError
-from alertd.deciding.intake import BACKLOG_AGE
+from alertd.deciding.intake import is_old
 from alertd.polling.changes import Change, sort_entries
 from alertd.polling.fetching import MAX_PAGE_BYTES, fetch
 from alertd.polling.pacing import service_of
@@ -38,12 +38,11 @@ def wanted_links(db: Database, poll: Poll) -> list[str]:
     if not poll.source.settings.full_text or poll.articles is not None:
         return []
     now = time.time()
-    cutoff = now - BACKLOG_AGE.total_seconds()
     # A link that several entries share leads to no one's article, and an item that is backlog gets no decision.
     uses = Counter(item.url for item in poll.reading.entries.values() if item.url)
     changes = sort_entries(db, poll.source, poll.reading)
     new = [change.item for change in changes if change.item_id is None and uses[change.item.url] == 1]
-    links = [one.url for one in new if not (poll.first and one.published and one.published.timestamp() < cutoff)]
+    links = [one.url for one in new if not (poll.first and is_old(one, now))]
     owed = [] if poll.reading.more else owed_articles.of_source(db, poll.source.id)
     return list(dict.fromkeys([*links, *(one.url for one in owed if _is_due(one, now))]))
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from alertd.base.errors import StorageError
-from alertd.deciding.intake import BACKLOG_AGE, Intake
+from alertd.deciding.intake import Intake, is_old
 from alertd.domain.item import Item
 from alertd.polling.admission import Admission, admit
 from alertd.polling.changes import Change, sort_entries
@@ -53,9 +53,9 @@ def _changes(db: Database, poll: Poll) -> list[Change]:
 
 def _arriving(db: Database, poll: Poll) -> list[Item]:
     """Lists the items that look as if they will get a decision."""
-    cutoff = time.time() - BACKLOG_AGE.total_seconds()
+    now = time.time()
     items = (change.item for change in _changes(db, poll) if not change.spam)
-    return [one for one in items if not (poll.first and one.published and one.published.timestamp() < cutoff)]
+    return [one for one in items if not (poll.first and is_old(one, now))]
 
 
 def _admission(db: Database, intake: Intake, poll: Poll) -> Admission:
