@@ -24,7 +24,7 @@ _MOST_COMPARED = 5000  # This many matches are read in search of changes that th
 _DAY = 86400
 
 
-class Draft(NamedTuple):
+class TopicDraft(NamedTuple):
     """Holds the settings that are being tried."""
 
     query: str
@@ -52,7 +52,7 @@ class Preview:
     forecasts: dict[int, Assessment] = field(default_factory=dict)  # The topic would decide so, by item id.
 
 
-def preview(app: Alertd, user: User, draft: Draft, topic: Topic | None = None, limit: int = SAMPLE) -> Preview:
+def preview(app: Alertd, user: User, draft: TopicDraft, topic: Topic | None = None, limit: int = SAMPLE) -> Preview:
     """Tries a draft of a new topic, or with `topic` an edit of that one. Raises QueryError."""
     new, limit = _as_topic(user, draft, topic), max(limit, SAMPLE)
     found = _merged([_search(app, new, rule.query, limit) for rule in _rules(new)], limit)
@@ -111,7 +111,7 @@ def rounded(rate: float) -> str:
     return f"{float(f'{rate:.2g}'):,.0f}" if rate >= 10 else "under 0.1" if 0 < rate < 0.1 else f"{round(rate, 1):g}"
 
 
-def _as_topic(user: User, draft: Draft, topic: Topic | None) -> Topic:
+def _as_topic(user: User, draft: TopicDraft, topic: Topic | None) -> Topic:
     base = topic or Topic(0, user, "", "", "", "learn", None, None, None, "auto", False)
     mode: Literal["learn", "exact"] = "exact" if draft.exact else "learn"
     return replace(base, query=draft.query, language=draft.language, always=draft.always or None, mode=mode)

@@ -33,7 +33,7 @@ def preview(query: str, user: str | None, topic: str | None, language: str | Non
     app = open_app()
     edited = app.roster.topic_at(topic) if topic else None
     reader = trying.viewer(app.roster, user, edited)
-    draft = trying.Draft(query, language or (edited or reader).language)
+    draft = trying.TopicDraft(query, language or (edited or reader).language)
     if edited:
         draft = draft._replace(always=edited.always, exact=edited.mode == "exact")
     else:

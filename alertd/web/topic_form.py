@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from werkzeug.datastructures import MultiDict
 
-from alertd.app.preview import Draft
+from alertd.app.preview import TopicDraft
 from alertd.config.values import MAX_NAME
 from alertd.text.languages import LANGUAGES
 from alertd.web.context import number
@@ -72,8 +72,8 @@ class TopicForm:
     def has_options(self) -> bool:
         return bool(self.always or self.exact or self.group or self.language or self.schedule.how)
 
-    def draft(self, user: User) -> Draft:
-        return Draft(self.query, self.language or user.language, self.always, self.exact)
+    def draft(self, user: User) -> TopicDraft:
+        return TopicDraft(self.query, self.language or user.language, self.always, self.exact)
 
     def changes(self) -> dict[str, Any]:
         """Returns the topic's keys, with None for a default. Raises ValueError."""

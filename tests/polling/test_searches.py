@@ -6,7 +6,7 @@ import pytest
 
 from alertd.app.explain import explain
 from alertd.app.forget import forget, plan_forgetting
-from alertd.app.preview import Draft, preview
+from alertd.app.preview import TopicDraft, preview
 from alertd.base.errors import UsageError
 from alertd.workspace.search import search
 from alertd.workspace.source_health import source_health
@@ -54,12 +54,12 @@ def test_a_result_is_a_rule_hit_everywhere_although_its_headline_does_not_match(
     app, topic = desk.app, desk.app.roster.topic("ana", "t")
     [headline] = [one for one in desk.stored if "purse" in one.item.title]
     assert "(found by Google News)" in explain(app, app.roster.subscription("ana", "t"), headline).text
-    assert headline in preview(app, topic.user, Draft(topic.query, "en"), topic).found.items
+    assert headline in preview(app, topic.user, TopicDraft(topic.query, "en"), topic).found.items
     assert app.decider.assess(topic, [headline])[0].rule_hit
     app.vote("ana", "t", headline.id, True)
-    assert preview(app, topic.user, Draft('"heat pump" grant', "en"), topic).dropped.liked == 0
-    assert preview(app, topic.user, Draft('"heat pump" subsidy -purse', "en"), topic).dropped.liked == 1
-    assert headline not in preview(app, topic.user, Draft('"heat pump" subsidy', "en")).found.items
+    assert preview(app, topic.user, TopicDraft('"heat pump" grant', "en"), topic).dropped.liked == 0
+    assert preview(app, topic.user, TopicDraft('"heat pump" subsidy -purse', "en"), topic).dropped.liked == 1
+    assert headline not in preview(app, topic.user, TopicDraft('"heat pump" subsidy', "en")).found.items
 
 
 def test_votes_thin_out_what_a_service_finds(desk, google):

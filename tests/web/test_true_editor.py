@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from alertd import Item
-from alertd.app.preview import Draft, preview
+from alertd.app.preview import TopicDraft, preview
 from tests.web.test_editing import editor
 
 
@@ -129,7 +129,7 @@ def test_the_preview_holds_back_what_the_intake_would_and_counts_only_alerts(sit
     with site.app.db.write():
         site.app.db.execute("UPDATE items SET seen_at = seen_at - 86400 * (1 + id % 2)")
         site.app.db.execute("UPDATE items SET spam = 1 WHERE id = ?", [site.ids["mine"]])
-    user, draft = site.gold.user, Draft("gold -medal", "en")
+    user, draft = site.gold.user, TopicDraft("gold -medal", "en")
     untrained, trained = preview(site.app, user, draft), preview(site.app, user, draft, gold(site))
     alerts = sum(one.verdict == "alert" for one in trained.forecasts.values())
     assert len(trained.found.items) == 12 and 0 < alerts < 11
