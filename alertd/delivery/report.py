@@ -22,7 +22,7 @@ class Failure:
 
 
 @dataclass(frozen=True, slots=True)
-class Preview:
+class DryRun:
     """What a dry run would have sent."""
 
     user: str
@@ -35,7 +35,7 @@ class Preview:
 class SendReport:
     delivered: list[Delivered] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
-    previews: list[Preview] = field(default_factory=list)
+    previews: list[DryRun] = field(default_factory=list)
     problems: set[str] = field(default_factory=set)  # that lost nothing, such as a broken template
     withdrawn: int = 0  # mails taken back because the config changed; their alerts wait again
     failure_level: int = logging.WARNING  # at which failures are logged as they happen

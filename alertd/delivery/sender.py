@@ -13,7 +13,7 @@ from alertd.delivery.digest.rendering import templates_in
 from alertd.delivery.digest.silence import Silence
 from alertd.delivery.first_polls import Due, FirstPolls
 from alertd.delivery.refused_follows import tell_of_refusals
-from alertd.delivery.report import Preview, SendReport
+from alertd.delivery.report import DryRun, SendReport
 from alertd.delivery.send.dispatch import LONGEST_WAIT, Round
 from alertd.delivery.send.probe import probe
 from alertd.store import due_times, outbox, subscriptions
@@ -118,5 +118,5 @@ class Sender:
         composer.for_each(composer.newly_cut_off(), composer.preview_outage)
         for message in outbox.worth_retrying(self._workspace.db):
             if user := composer.roster.users.get(message.user_id):
-                composer.report.previews.append(Preview(user.name, message.way, f"a {message.kind} in the outbox"))
+                composer.report.previews.append(DryRun(user.name, message.way, f"a {message.kind} in the outbox"))
         return composer.finish()

@@ -12,7 +12,7 @@ from alertd.delivery.digest.rendering import Templates
 from alertd.delivery.digest.silence import Silence
 from alertd.delivery.links import Links
 from alertd.delivery.overview import TEMPLATE_ERROR
-from alertd.delivery.report import Preview, SendReport
+from alertd.delivery.report import DryRun, SendReport
 from alertd.store import deliveries, digests, meta, outages, outbox, stamps, subscriptions
 from alertd.store.digests import NO_DIGEST, Digest
 from alertd.store.outbox import EMAIL
@@ -137,7 +137,7 @@ class Composer:
     def _add_previews(self, user: User, messages: Sequence[Written]) -> None:
         for letter, content in messages:
             way = EMAIL if letter.channel == EMAIL else "channel"
-            self.report.previews.append(Preview(user.name, way, content.subject, content.text))
+            self.report.previews.append(DryRun(user.name, way, content.subject, content.text))
 
     def _running(self, user: User) -> list[Subscription]:
         return [one for one in self.roster.subscriptions_of(user) if not one.paused]
