@@ -8,9 +8,9 @@ from itertools import islice
 from alertd.delivery import timetable
 from alertd.delivery.digest.composer import Composer
 from alertd.delivery.digest.drafting import write_mail
+from alertd.delivery.digest.failing_sources import FailingSources
 from alertd.delivery.digest.message import Content
 from alertd.delivery.digest.rendering import templates_in
-from alertd.delivery.digest.silence import Silence
 from alertd.delivery.first_polls import Due, FirstPolls
 from alertd.delivery.refused_follows import tell_of_refusals
 from alertd.delivery.report import DryRun, SendReport
@@ -70,8 +70,11 @@ class Sender:
 
     def _composer(self, failure_level: int) -> Composer:
         workspace, roster = self._workspace, self._workspace.roster
-        templates, silence = templates_in(roster.settings.templates), Silence(workspace, roster, time.time())
-        return Composer(workspace, roster, templates, silence, SendReport(failure_level=failure_level))
+        templates, failing_sources = (
+            templates_in(roster.settings.templates),
+            FailingSources(workspace, roster, time.time()),
+        )
+        return Composer(workspace, roster, templates, failing_sources, SendReport(failure_level=failure_level))
 
     def _compose_due(self, composer: Composer, began: float | None) -> None:
         db, users, done = self._workspace.db, composer.roster.users, set[int]()

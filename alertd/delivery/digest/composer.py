@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from alertd.base.errors import StorageError
 from alertd.delivery import timetable
 from alertd.delivery.digest.drafting import Draft, Drafter, Written
+from alertd.delivery.digest.failing_sources import FailingSources
 from alertd.delivery.digest.rendering import Templates
-from alertd.delivery.digest.silence import Silence
 from alertd.delivery.links import Links
 from alertd.delivery.overview import TEMPLATE_ERROR
 from alertd.delivery.report import DryRun, SendReport
@@ -35,7 +35,7 @@ class Composer:
     workspace: Workspace
     roster: Roster
     templates: Templates
-    silence: Silence
+    failing_sources: FailingSources
     report: SendReport
     _errors: list[Exception] = field(default_factory=list)
     _has_rendered: bool = False
@@ -85,14 +85,16 @@ class Composer:
     def tell_of_outages(self) -> None:
         """Tells users once of each outage, which ends when any of the user's sources answers."""
         db, users = self.workspace.db, self.roster.users
-        if ended := [id for id in outages.told(db) if id in users and self.silence.outage_length(users[id]) is None]:
+        if ended := [
+            id for id in outages.told(db) if id in users and self.failing_sources.outage_length(users[id]) is None
+        ]:
             outages.end(db, ended)
         self.for_each(self.newly_cut_off(), self._outage)
 
     def newly_cut_off(self) -> list[User]:
         told = outages.told(self.workspace.db)
         untold = (user for user in self.roster.users.values() if user.id not in told)
-        return [user for user in untold if (self.silence.outage_length(user) or 0) >= OUTAGE_SECONDS]
+        return [user for user in untold if (self.failing_sources.outage_length(user) or 0) >= OUTAGE_SECONDS]
 
     def _outage(self, user: User) -> None:
         db, drafter = self.workspace.db, self._drafter(user)
@@ -144,4 +146,4 @@ class Composer:
 
     def _drafter(self, user: User) -> Drafter:
         db, links, problems = self.workspace.db, Links.of(self.workspace), self.report.problems
-        return Drafter(db, self.roster, links, self.templates, self.silence, problems, user, time.time())
+        return Drafter(db, self.roster, links, self.templates, self.failing_sources, problems, user, time.time())

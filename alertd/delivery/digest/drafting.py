@@ -12,11 +12,11 @@ from alertd.base.wording import shorten
 from alertd.config.model import LOCAL_SENDER
 from alertd.config.secret import Secret
 from alertd.delivery.digest import rendering
+from alertd.delivery.digest.failing_sources import FailingSources
 from alertd.delivery.digest.message import Content, build_mail, subject_line
 from alertd.delivery.digest.presenter import Presenter
 from alertd.delivery.digest.rendering import Templates
 from alertd.delivery.digest.selection import Selection
-from alertd.delivery.digest.silence import Silence
 from alertd.delivery.digest.view import FailingSource, LostDigest, View
 from alertd.delivery.digest.waiting import Waiting
 from alertd.delivery.links import Links
@@ -80,7 +80,7 @@ class Drafter:
     roster: Roster
     links: Links
     templates: Templates
-    silence: Silence
+    failing_sources: FailingSources
     problems: set[str]
     user: User
     now: float
@@ -152,7 +152,7 @@ class Drafter:
     def _frame(self, url: str, channel: Secret | None = None) -> View:
         """Makes a view that has all but its topics. A channel hears only of the sources of those that it takes."""
         own = self.roster.subscriptions_of(self.user)
-        failing = self.silence.failing([one for one in own if channel is None or channel in one.channels])
+        failing = self.failing_sources.failing([one for one in own if channel is None or channel in one.channels])
         named = [
             FailingSource(
                 health.source.name,

@@ -11,7 +11,7 @@ from alertd.workspace.workspace import Workspace
 
 
 @dataclass
-class Silence:
+class FailingSources:
     """The sources' health at one moment, read when first needed."""
 
     workspace: Workspace
