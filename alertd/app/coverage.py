@@ -28,7 +28,7 @@ class Bar(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Coverage:
-    """The figures cover the whole list, and the stories one page of it."""
+    """Sums up a list of alerts. The figures cover the whole list, and the stories one page of it."""
 
     alerts: int
     voted_down: int

@@ -23,7 +23,10 @@ VOTED = {
 
 @dataclass(frozen=True, slots=True)
 class ListFilter:
-    """A field that is None lets everything through. Times are compared with the date that pages show for an item."""
+    """Narrows a list.
+
+    A field that is None lets everything through. Times are compared with the date that pages show for an item.
+    """
 
     name: str | None = None  # a key of IN_LIST
     since: float | None = None

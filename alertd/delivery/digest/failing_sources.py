@@ -12,7 +12,7 @@ from alertd.workspace.workspace import Workspace
 
 @dataclass
 class FailingSources:
-    """The sources' health at one moment, read when first needed."""
+    """Holds the sources' health at one moment, read when first needed."""
 
     workspace: Workspace
     roster: Roster

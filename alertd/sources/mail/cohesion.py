@@ -23,7 +23,10 @@ class Cohesion(NamedTuple):
 
     @property
     def shows_unrelated(self) -> bool:
-        """Short texts prove nothing, since they share few words even within an essay."""
+        """Tells whether the texts are shown to be unrelated.
+
+        Short texts prove nothing, since they share few words even within an essay.
+        """
         return self.cosine <= MAX_OF_UNRELATED and 3 * self.words >= 2 * COMPARED_WORDS
 
 

@@ -204,7 +204,10 @@ class Listing:
 
 
 def _goes_on(entry: Story, line: Line) -> bool:
-    """Prose after a link shows that the link was only a source or a caption within the section."""
+    """Tells whether a section goes on.
+
+    Prose after a link shows that the link was only a source or a caption within the section.
+    """
     is_section = entry.head.look == "heading" and not entry.head.links and line.look == "plain"
     return is_section and line.words >= MIN_PROSE_WORDS
 
@@ -250,7 +253,10 @@ def _is_button(line: Line) -> bool:
 
 
 def _closes(entry: Story, line: Line, following: Line) -> bool:
-    """A short link that ends a heading's text, with no summary of its own, is a button whatever it says."""
+    """Tells whether a line is the button that ends a story.
+
+    A short link that ends a heading's text, with no summary of its own, is a button whatever it says.
+    """
     is_short_link = line.is_all_link and line.words <= 5 and line.look != "heading" and not line.is_bullet
     ends = following.look == "heading" or not following.text or following.words < MIN_SUMMARY_WORDS
     return entry.head.look == "heading" and is_short_link and ends and not _is_post(line)

@@ -24,7 +24,10 @@ _ENOUGH_TO_TELL = 5  # Fewer entries may all just happen to lack a part.
 
 
 def read_json_source(document: Any, select: Mapping[str, str]) -> Feed:
-    """Also names a selector that finds nothing in any item. Only a search's results may all lack a text."""
+    """Reads a JSON source, and names a selector that finds nothing in any item.
+
+    Only a search's results may all lack a text.
+    """
     feed = read_json_list(document, select)
     present = {"link": any(item.url for item in feed.items), "text": any(item.text for item in feed.items)}
     idle = next((name for name in present if name in select and not present[name]), None)

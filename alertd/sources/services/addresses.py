@@ -10,7 +10,10 @@ from alertd.config.services import PLACEHOLDER
 
 
 class SearchRequest(NamedTuple):
-    """Equal requests have equal replies. The times are whole days, so that topics ask alike."""
+    """Describes one request to a service.
+
+    Equal requests have equal replies. The times are whole days, so that topics ask alike.
+    """
 
     query: str  # It is in the service's syntax.
     language: str
