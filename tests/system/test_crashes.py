@@ -118,13 +118,18 @@ def soon_after(signal_of_work, process):
         time.sleep(0.001)
 
 
+def newest_message(path):
+    with closing(sqlite3.connect(f"file:{path}?mode=ro", uri=True)) as db:
+        return db.execute("SELECT seq FROM sqlite_sequence WHERE name = 'outbox'").fetchall()
+
+
 def test_kill_9_while_polling_voting_and_sending_loses_and_doubles_nothing(world):
-    rounds, chance = int(os.environ.get("ALERTD_KILL_ROUNDS", 8)), random.Random(1)
+    rounds, chance = int(os.environ.get("ALERTD_KILL_ROUNDS", 10)), random.Random(1)
     log = world.folder / "data" / "alertd.db-wal"
     for number in range(rounds):
         world.publish()
-        phase = ("storing", "sending", "voting", "polling")[number % 4]
-        if phase == "sending":
+        phase = ("storing", "sending", "voting", "polling", "composing")[number % 5]
+        if phase in ("composing", "sending"):
             world.cli("poll")
         elif phase == "voting":
             world.cli("poll")
@@ -134,6 +139,8 @@ def test_kill_9_while_polling_voting_and_sending_loses_and_doubles_nothing(world
             if phase == "sending":
                 soon_after(lambda: world.smtp.connections, daemon)
                 time.sleep(chance.uniform(0, 0.04))
+            elif phase == "composing":
+                soon_after(lambda: newest_message(log.with_name("alertd.db")), daemon)
             elif phase == "voting":
                 daemon.wait_for("serving")
                 voter.start()
