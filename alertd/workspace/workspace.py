@@ -4,6 +4,7 @@ import logging
 import secrets
 import threading
 import time
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -91,7 +92,7 @@ class Workspace:
             before, config = self.roster, self.roster.config
             if (stamps := config.stamps()) + self._awaited_stamps() != self._stamps:
                 try:
-                    self._adopt(load_config(config.path, config))
+                    self._adopt(_with_kept_smtp(config, load_config(config.path, config)))
                     log.info("reloaded %s: %s", config.path, added_and_removed(config, self.roster.config))
                 except ConfigError as error:
                     self.config_error = error
@@ -134,3 +135,11 @@ class Workspace:
         history.record(self.db, roster, time.time())
         self.roster, self.kept_private = roster, ids.kept_private
         self._generation = generation
+
+
+def _with_kept_smtp(old: Config, new: Config) -> Config:
+    """Keeps a mail server that a cut-off file has lost, or digests would count as sent once they are in the Maildir."""
+    if new.settings.smtp or not old.settings.smtp:
+        return new
+    log.warning("[smtp] has left the config; mail still goes to %s until alertd is restarted", old.settings.smtp.host)
+    return replace(new, settings=new.settings.model_copy(update={"smtp": old.settings.smtp}))

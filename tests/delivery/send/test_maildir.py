@@ -28,6 +28,18 @@ def test_without_smtp_a_digest_goes_to_a_private_maildir_and_the_log_says_where(
     assert [Path(path).stat().st_mode & 0o777 for path in (app.directory / "mail", sent.where)] == [0o700, 0o600]
 
 
+def test_a_file_that_is_cut_before_smtp_sends_no_digest_to_the_maildir_until_a_restart(office, caplog):
+    office.start()
+    office.edit(smtp="")
+    office.arrive("Gold rises")
+    assert len(office.tick()) == 1
+    assert "[smtp] has left the config" in caplog.text
+    app = office.start()
+    office.arrive("Oil falls")
+    assert office.tick() == []
+    assert len(mailbox.Maildir(app.directory / "mail", create=False)) == 1
+
+
 @pytest.mark.parametrize("step", ["add", "set_staged", "delivered"])
 def test_a_kill_at_any_step_leaves_exactly_one_mail_even_if_it_was_read_and_deleted(office, tmp_path, step):
     app = office.start(smtp="")
