@@ -6,23 +6,25 @@ The pools belong to the process, as its sockets do. They hold no cookie and no s
 import io
 import logging
 import socket
+import ssl
 import threading
 import time
 from functools import lru_cache
 from http.client import HTTPResponse
+from pathlib import Path
 from typing import Any
 
 from urllib3 import HTTPConnectionPool, HTTPSConnectionPool, PoolManager, ProxyManager
 from urllib3.connection import HTTPConnection, HTTPSConnection
 
 from alertd.base.tls import verifying_context
+from alertd.config.files import Stamp, stamp
 from alertd.sources.http.proxies import Proxy
 
 IDLE_SECONDS = 20.0  # A firewall may forget an older connection without a word, and a request on it would hang.
 MAX_POOLS = 32
 MAX_IDLE_CONNECTIONS = 4  # This many are kept in each pool.
 
-_tls = lru_cache(maxsize=16)(verifying_context)
 # Threads that miss a cache together would each load the authorities, and open pools that are never found again.
 _choosing = threading.Lock()
 
@@ -37,16 +39,26 @@ def pool_for(
     """Returns the connections to an address, whose certificate must be the host's."""
     with _choosing:
         tls = {"ssl_context": _tls(ca_file), "server_hostname": host.rstrip(".")} if scheme == "https" else {}
-        return _manager(proxy, proxy and ca_file).connection_from_host(address, port, scheme, tls)
+        proxy_tls = _tls(ca_file) if proxy and proxy.origin.startswith("https:") else None
+        return _manager(proxy, proxy_tls).connection_from_host(address, port, scheme, tls)
+
+
+def _tls(ca_file: str | None) -> ssl.SSLContext:
+    return _context(ca_file, stamp(Path(ca_file)) if ca_file else None)
 
 
 @lru_cache(maxsize=16)
-def _manager(proxy: Proxy | None, ca_file: str | None) -> PoolManager:
+def _context(ca_file: str | None, _: Stamp) -> ssl.SSLContext:
+    """Loads the authorities, and again once the file has been renewed."""
+    return verifying_context(ca_file)
+
+
+@lru_cache(maxsize=16)
+def _manager(proxy: Proxy | None, tls: ssl.SSLContext | None) -> PoolManager:
     if proxy is None:
         manager = PoolManager(MAX_POOLS, maxsize=MAX_IDLE_CONNECTIONS)
     else:
         login = {"Proxy-Authorization": proxy.authorization} if proxy.authorization else {}
-        tls = _tls(ca_file) if proxy.origin.startswith("https:") else None
         manager = ProxyManager(proxy.origin, MAX_POOLS, None, login, tls, maxsize=MAX_IDLE_CONNECTIONS)
     manager.pool_classes_by_scheme = {"http": _Pool, "https": _TlsPool}
     return manager

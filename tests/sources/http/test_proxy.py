@@ -76,6 +76,14 @@ def test_the_proxy_takes_plain_and_secure_requests_and_keeps_its_login(proxy, se
     assert not any("Proxy-Authorization" in request.headers for request in server.requests + secure.requests)
 
 
+def test_a_renewed_ca_file_counts_without_a_restart(secure, follow, tmp_path):
+    trustme.CA().cert_pem.write_to_path(tmp_path / "own.pem")
+    reader = follow(news={"url": secure.serve("/feed", ONE), "ca_file": "own.pem"})
+    assert "cannot be trusted" in reader.poll().error
+    (tmp_path / "ca.pem").replace(tmp_path / "own.pem")
+    assert reader.poll().new == 1
+
+
 def test_the_usual_variables_name_a_proxy_for_each_scheme(proxy, server, secure, follow, monkeypatch):
     for name in ("no_proxy", "NO_PROXY", "http_proxy", "HTTP_PROXY", "https_proxy"):
         monkeypatch.delenv(name, raising=False)
