@@ -310,7 +310,7 @@ def test_a_sources_headers_are_secrets_that_stay_with_its_host(server, other_ser
     assert (home.headers["X-Api-Key"], home.headers.get_all("User-Agent")) == ("hush", ["Ours"])
     assert (away.headers["X-Api-Key"], away.headers["User-Agent"]) == (None, client.USER_AGENT)
     monkeypatch.setenv("FEED_KEY", "hush\r\nX-Other: 1")
-    assert "malformed address or header" in reader.poll().error
+    assert "the header X-Api-Key: its value has a line break" in reader.poll().error
     monkeypatch.delenv("FEED_KEY")
     assert "FEED_KEY is not set" in reader.poll().error
     assert "hush" not in caplog.text
