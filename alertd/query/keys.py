@@ -25,7 +25,7 @@ SIGNS_BEFORE = " .#@$_" + PAUSE
 
 _SIGNS = SIGNS_BEFORE + "+"
 # A name, its number and a few letters: Log4j2, GPT4o, iPhone16Pro. The 2 of word2vec is no number.
-_NUMBERED_NAME = re.compile(r"([^\W\d](?:\w{0,30}?[^\W\d])??)(\d{1,4})([a-z]?|(?<=\d\d)[a-z]{2,3})", re.IGNORECASE)
+_NUMBERED_NAME = re.compile(r"([^\W\d](?:\w{0,30}?[^\W\d])??)(\d{1,5})([a-z]?|(?<=\d\d)[a-z]{2,3})", re.IGNORECASE)
 _LETTERED_MODEL = re.compile(r"(\w{0,30}\d)[a-z]{1,3}", re.IGNORECASE)  # A320neo, 35s
 _LETTERED_NUMBER = re.compile(r"(\d+)[a-z]{1,5}\d{0,2}", re.IGNORECASE)  # the ends of 1.1.1w and 3.13.0rc1
 

@@ -38,7 +38,7 @@ _LEXEME = re.compile(
 )
 _FILTER_VALUE = re.compile(rf"(?!(?ai:list)[:：])[^{_STOP}]+")
 _LOOKS_LIKE_A_FIELD = re.compile(r"[+]?([A-Za-z][A-Za-z_]+):(?!//|:)")
-_COMPARISON = re.compile(r"(?:[<>]=?|[≤≥]|[=!]=|=[<>])\s*[$€£]?\.?\d")
+_COMPARISON = re.compile(r"(?:[<>]=?|[≤≥]|[=!]=|=[<>])\s*[$€£]?\.?\d|[<>]=|[≤≥]")
 _LOOKS_LIKE_NEAR = re.compile(r"NEAR(?:/|\d*$)|(?i:near)/\d+$")
 
 

@@ -8,7 +8,7 @@ from math import prod
 from alertd.query.keys import Pattern, is_prefix
 from alertd.query.spellings import Slots, in_pieces, regroupings
 from alertd.query.tree import Slot, Term
-from alertd.text.compounds import sought_parts
+from alertd.text.compounds import COMPOUNDING, sought_parts
 from alertd.text.dictionary import is_everyday_word, lemma
 from alertd.text.folding import fold, readings, unaccent
 from alertd.text.languages import LANGUAGES
@@ -113,6 +113,8 @@ def _ways(term: Term, slots: Slots, place: int, turn: int, language: str) -> lis
         keys = _word_keys(written, form, reading_of(written, term, is_alone, language), language)
         keys += _joined_ending_keys(form, term, slots[:place], place == len(slots) - 1)
         is_outer = place in (0, len(slots) - 1)
+        if _ACRONYM_PLURAL.fullmatch(written):  # L.L.M.s
+            written, form = written[:-1], form[:-1]
         pieces = () if _was_joined(slot, term) else in_pieces(written, form, language, is_alone, is_outer)
         return [*zip(dict.fromkeys(keys)), *pieces]
     return [(key,) for key in keys]
@@ -154,6 +156,8 @@ def _word_keys(written: str, form: str, reading: Reading, language: str) -> list
     keys = [f"~{each}" for each in stems]
     if 1 < len(form) <= LONGEST_ACRONYM + 1 and form.isascii() and form.replace("&", "").isalpha():
         keys += _acronym_number_keys(form, stems, language)
+    if language in COMPOUNDING and form[-1] in "aiouy":  # Their stemmers leave the s on Autos and Teslas.
+        keys.append(f"={form}s")
     is_acronym = written.isupper() and len(written) < LONGEST_ACRONYM
     return keys if is_acronym else keys + [f"%{part}" for part in sought_parts(written, language)]
 

@@ -15,9 +15,10 @@ _MOST_JOINED = 4  # words
 _MOST_DOTTED = 8  # letters
 # ExxonMobil, JPMorgan, PhD and AT&T
 _TWO_WORDS_IN_ONE = re.compile(r"([A-Z]?[a-z]+|[A-Z]{2,}?|[A-Z]+(?=&))&?([A-Z][a-z]+|(?<=[a-z&])[A-Z]+)")
-_NAME_AND_NUMBER = re.compile(r"([^\W\d](?:\w{0,30}[^\W\d])?)(\d{1,4}[a-z]?)")
+_NAME_AND_NUMBER = re.compile(r"([^\W\d](?:\w{0,30}[^\W\d])?)(\d{1,5}[a-z]?)")
 _WITHOUT_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
 _AND_IN_A_NAME = re.compile(r"\b[A-Z]\w* and [A-Z]")
+_SYLLABLE = re.compile("[^aeiou][aeiou][^aeiou]")
 _DOTTED_ENDINGS = ("js", "io", "ai", "net", "com")  # Node.js
 # An apostrophe may stand between two vowels of a name, or after its first letter: Hawai'i, O'Brien.
 _ROOM_FOR_APOSTROPHE = re.compile(
@@ -102,8 +103,10 @@ def in_pieces(written: str, form: str, language: str, is_alone: bool, is_outer: 
     if not written.replace("&", "").isalnum() or written.isdigit():
         return
     is_lower, in_capitals = written.islower(), written.isupper()
-    # Acronyms are typed in lower case too: sec, or "uk inflation".
-    most_initials = _MOST_DOTTED if in_capitals else 3 if is_alone else 2 if is_outer else 0
+    # Acronyms are typed in lower case too: fbi, or "uk inflation". One that reads as a word, such as car, is none.
+    most_initials = (
+        _MOST_DOTTED if in_capitals else 3 if is_alone and not _SYLLABLE.match(form) else 2 if is_outer else 0
+    )
     if 1 < len(form) <= most_initials and form.isalpha():
         yield f"=_{form[0]}", *(f"=.{letter}" for letter in form[1:])
         if in_capitals and len(form) <= 3:  # J. K. Rowling

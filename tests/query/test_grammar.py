@@ -29,6 +29,7 @@ PIECES = [
         ("a title:", 3, "title: needs something after"),
         ("-spam", 1, "jaguar -car"),
         ("cvss>=9", 5, "cannot compare"),
+        ("risk>=high", 5, "cannot compare"),
         ("flaw cvss > 7.5", 11, "cannot compare"),
         ("price≤$100", 6, "cannot compare"),
         ("a OR -b", 6, "almost everything"),
