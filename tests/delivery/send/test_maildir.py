@@ -35,7 +35,7 @@ def test_a_file_that_is_cut_before_smtp_sends_no_digest_to_the_maildir_until_a_r
     assert len(office.tick()) == 1
     assert "[smtp] has left the config" in caplog.text
     app = office.start()
-    office.arrive("Oil falls")
+    office.arrive("Crude oil falls")
     assert office.tick() == []
     assert len(mailbox.Maildir(app.directory / "mail", create=False)) == 1
 
