@@ -64,7 +64,8 @@ def beside_peers(queries: list[str], items: Sequence[Item], language: str) -> It
     from peers import fts5, tantivy_engine
 
     def bare(text: str) -> str:
-        return " ".join(re.findall("[a-z0-9]+", text.lower()))
+        """Leaves out words that mix letters and digits, which alertd reads as a name and its version."""
+        return " ".join(word for word in re.findall("[a-z0-9]+", text.lower()) if word.isalpha() or word.isdigit())
 
     plain = [replace(item, title=bare(item.title), text=bare(item.text)) for item in items[-500:]]
     if Matcher(queries, "none").match(plain) != list(map(sorted, fts5(queries)(plain))):

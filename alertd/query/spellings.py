@@ -113,7 +113,9 @@ def in_pieces(written: str, form: str, language: str, is_alone: bool, is_outer: 
             yield tuple(f"!_{letter}" for letter in unaccent(written, language))
     if not written[1:].islower() and (two := _TWO_WORDS_IN_ONE.fullmatch(unaccent(written, language))):
         yield f"!{two[1]}", f"!{two[2]}"
-    if not form.isalpha() and (numbered := _NAME_AND_NUMBER.fullmatch(form)):
+    # One small letter and a number, as in x86, are seldom printed apart.
+    numbered = None if form.isalpha() else _NAME_AND_NUMBER.fullmatch(form)
+    if numbered and not (is_lower and len(numbered[1]) == 1):
         yield from _numbered_in_pieces(*numbered.groups())
     if form[3:].endswith(_DOTTED_ENDINGS):
         ending = next(filter(form.endswith, _DOTTED_ENDINGS))
