@@ -18,8 +18,8 @@ from alertd.store.database import Database
 from alertd.workspace.roster import Source
 
 # Items in one transaction: enough to match them efficiently, few enough that a vote never waits long.
-BATCH_SIZE = 250
-TURN_SIZE = 16 * BATCH_SIZE  # pushed items in one turn, in which deciding and storing overlap
+BATCH_SIZE = 500
+TURN_SIZE = 8 * BATCH_SIZE  # pushed items in one turn, in which deciding and storing overlap
 _CHARACTERS_AN_ITEM = 16_000  # a longer text counts as several
 
 T = TypeVar("T")

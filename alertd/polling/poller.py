@@ -25,7 +25,7 @@ from alertd.workspace.workspace import Workspace
 log = logging.getLogger(__name__)
 
 LINGER_SECONDS = 0.2  # A reading waits this long for others to share its transaction.
-MAX_GATHERED = 6 * BATCH_SIZE
+MAX_GATHERED = 4 * BATCH_SIZE
 PROBE_SECONDS = 120  # A probe waits this long for its service's turn.
 
 

@@ -82,5 +82,6 @@ def test_the_vote_command_sets_changes_and_clears_a_vote(open_app, cli):
     for answer, expected in (("yes", True), ("no", False), ("clear", None)):
         cli("vote", "ana/gold", decision.item_id, answer)
         assert json.loads(cli("--json", "alerts", "ana/gold").stdout)["vote"] is expected
-    assert "ana/gold" in cli("vote", "gold", 1, "yes", status=2).stderr
+    assert "ana/gold" in cli("vote", "gold", 1, "yes").stdout
+    assert "gold" in cli("vote", "golf", 1, "yes", status=2).stderr
     assert "no item" in cli("vote", "ana/gold", 10**30, "yes", status=2).stderr
