@@ -115,7 +115,7 @@ def halfway(folder: Path, options: argparse.Namespace) -> tuple[Path, list[Item]
     items, labels = load_stream(spec, options.corpora)
     readers, half = list(new_readers(spec, labels).values()), len(items) // 2
     folder.mkdir()
-    config = write_config(folder, spec, options)
+    config = write_config(folder, spec["language"], readers, options)
     with Alertd.open(config) as app:
         vote_on_first_half(app, items[:half], readers, options)
     return config, items, half, readers
