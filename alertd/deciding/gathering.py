@@ -81,6 +81,7 @@ class Gatherer:
             [*by_id.values(), *self._given(topic, feedback, encoding)],
             Clicks._make([*table[:4].astype(int), table[4], elsewhere]),
             sample.hit_rate,
+            len(topic.rule.terms),
         )
         self._cache.trim()
         source_ids = sample.source_ids.union((vote.stored.source_id for vote in feedback.votes), silent.values())
@@ -93,7 +94,7 @@ class Gatherer:
             by_voter[vote.voter].append(vote)
         kept_since = time.time() - self._workspace.roster.settings.storage.keep.total_seconds()
         clicks = [
-            (click.item_id, voter, click.sitting, click.label, click.count)
+            (click.item_id, voter, click.sitting, click.label, click.weight)
             for voter, own in enumerate(by_voter.values())
             for click in (clicks_of(self._db, topic.id, own, kept_since) if own else ())
         ]

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from heapq import nsmallest
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from alertd.domain.item import StoredItem
 from alertd.learning.features import MOST_CHARACTERS
 from alertd.learning.model import fit_model
 from alertd.learning.reasons import Wording
+from alertd.learning.recipe import RECIPE
 from alertd.store import examples, items, samples, votes
 from alertd.text.batch import Batch
 from alertd.text.tokens import tokenize
@@ -25,6 +27,7 @@ from alertd.workspace.roster import Roster, Topic
 from alertd.workspace.workspace import Workspace
 
 _ITEMS_PER_RENEWAL = 500
+_ITEMS_PER_EARLY_RENEWAL = 10
 _SECONDS_PER_RENEWAL = 10
 _DAY = 86400
 _ITEMS_FOR_WORDS = 100
@@ -65,15 +68,18 @@ class Learner:
     def _renew_oldest(self, roster: Roster, arriving: int) -> None:
         """A model without new votes follows the stream too, at a pace that does not hold up the intake."""
         last_id, now = items.next_id(self._db) - 1, time.time()
-        busy = last_id % _ITEMS_PER_RENEWAL + arriving >= _ITEMS_PER_RENEWAL
-        if not self._scorer.members or not (busy or abs(now - self._looked_at) > _SECONDS_PER_RENEWAL):
+        # While the stream is short, models are outgrown fast, and one that was taught before it began knows nothing.
+        young = last_id - arriving < RECIPE.stream_items
+        pace = _ITEMS_PER_EARLY_RENEWAL if young else _ITEMS_PER_RENEWAL
+        due = (last_id % pace + arriving) // pace
+        if not due and abs(now - self._looked_at) <= _SECONDS_PER_RENEWAL:
             return
         self._looked_at = now
-        topic_id, oldest = min(self._scorer.members.items(), key=lambda member: member[1].stored.provenance.fitted_at)
-        provenance = oldest.stored.provenance
-        if (busy or now - provenance.fitted_at > _DAY) and is_outgrown(provenance, last_id, now):
-            self.refitter.fit(roster.topics[topic_id], again=True)
-            self._take_changes(roster)
+        fits = ((fitted.stored.provenance, topic_id) for topic_id, fitted in self._scorer.members.items())
+        for provenance, topic_id in nsmallest(due if young and due else 1, fits, key=lambda fit: fit[0].fitted_at):
+            if (due or now - provenance.fitted_at > _DAY) and is_outgrown(provenance, last_id, now):
+                self.refitter.fit(roster.topics[topic_id], again=True)
+                self._take_changes(roster)
 
     def assess(
         self, topic: Topic, fitted: Fitted, stored: Sequence[StoredItem], hit: Sequence[bool]

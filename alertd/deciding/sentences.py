@@ -36,7 +36,7 @@ class Sentences:
         """
         if not model or not items:
             return {}
-        texts = {key: _opening(item) for key, item in items.items()}
+        texts = {key: opening(item) for key, item in items.items()}
         hashes = {text: hash((model, text)) for text in texts.values()}
         with self._remembering:
             known = {text: self._recent[name] for text, name in hashes.items() if name in self._recent}
@@ -81,7 +81,7 @@ class Sentences:
         return {text: vector.copy() for text, vector in zip(texts, vectors, strict=True)}
 
 
-def _opening(item: Item) -> str:
+def opening(item: Item) -> str:
     """Returns what the model reads. It is the same for an item as it arrives and as it is stored."""
     words = f"{item.title[:_MOST_CHARACTERS]} {item.text[:_MOST_CHARACTERS]}".replace("\0", "").split()
     return " ".join(words).encode(errors="replace").decode()

@@ -22,24 +22,28 @@ class Click(NamedTuple):
     item_id: int
     sitting: int
     label: int  # 0 is silence.
-    count: float  # Silence is sampled, and stands for this many items.
+    weight: float  # Silence is sampled, and stands for this many items.
 
 
 def clicks_of(db: Database, topic_id: int, cast: Sequence[Vote], kept_since: float) -> list[Click]:
     """Returns one voter's votes and a sample of their silence. Unvoted items before `kept_since` may be pruned."""
     voted_at = {vote.stored.id: vote.voted_at for vote in cast}
+    labels = {vote.stored.id: 2 * vote.relevant - 1 for vote in cast}
     shown = showings.in_digests(db, topic_id, cast[0].voter, _MOST_SHOWINGS)
     shown = shown or showings.as_decided(db, topic_id, max(voted_at.values()), _MOST_SHOWINGS)
-    shown = [one for one in shown if one.shown_at >= kept_since]
-    clicks, sitting_of = [], {}
+    return read_clicks([one for one in shown if one.shown_at >= kept_since], labels, voted_at)
+
+
+def read_clicks(shown: Sequence[Showing], labels: dict[int, int], voted_at: dict[int, float]) -> list[Click]:
+    """Sets the votes, of which both mappings are by item id, among what was shown with them."""
+    clicks: list[Click] = []
+    sitting_of: dict[int, int] = {}
     for sitting, item_ids in enumerate(_attended(shown, voted_at)):
         sitting_of |= dict.fromkeys(item_ids, sitting)
         silent = [item_id for item_id in item_ids if item_id not in voted_at]
         sample = sorted(silent, key=lambda item_id: item_id * SCATTER % 2**32)[: RECIPE.silent_per_sitting]
         clicks += [Click(item_id, sitting, 0, len(silent) / len(sample)) for item_id in sample]
-    for vote in cast:
-        clicks.append(Click(vote.stored.id, sitting_of.get(vote.stored.id, UNKNOWN_SITTING), 2 * vote.relevant - 1, 1))
-    return clicks
+    return clicks + [Click(id, sitting_of.get(id, UNKNOWN_SITTING), label, 1) for id, label in labels.items()]
 
 
 def _attended(shown: Sequence[Showing], voted_at: dict[int, float]) -> Iterator[list[int]]:

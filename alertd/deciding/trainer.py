@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_FORMAT = 3  # Raise it when features or models change their meaning, and stored models are fitted anew.
+_FORMAT = 4  # Raise it when features or models change their meaning, and stored models are fitted anew.
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from alertd.base.errors import SourceError
 
-MOST_TOKENS = 48  # This is a title and the start of its text. The time grows with it.
+MOST_TOKENS = 32  # This is a title and the start of its text. The time grows with it.
 _NETWORK_FILES = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _POOLING_FILE = "1_Pooling/config.json"
 _TOKENIZER_FILE = "tokenizer.json"

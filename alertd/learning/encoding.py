@@ -23,10 +23,10 @@ class Encoding:
 
     def dense(self, terms: csr_array, sentences: Sequence[NDArray[np.float16]]) -> Floats:
         parts = [np.zeros((terms.shape[0], 0), np.float32)]
+        fullness = np.minimum(np.diff(terms.indptr) / RECIPE.full_text, 1).astype(np.float32)[:, None]
         if self.lsa:
-            # A few words give only a rough position among the components.
-            fullness = np.minimum(np.diff(terms.indptr) / RECIPE.full_text, 1).astype(np.float32)
-            parts.append(self.lsa.project(terms) * (RECIPE.lsa_length * fullness[:, None] ** 0.7))
+            parts.append(self.lsa.project(terms) * (RECIPE.lsa_length * fullness**0.7))
         if self.embeddings:
-            parts.append(np.array(sentences, np.float32) * np.float32(RECIPE.sentence_length))
+            length = RECIPE.headline_sentence * (1 - fullness) + RECIPE.full_text_sentence * fullness
+            parts.append(np.array(sentences, np.float32) * length)
         return np.hstack(parts)

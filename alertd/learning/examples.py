@@ -58,7 +58,8 @@ class Clicks(NamedTuple):
     elsewhere: Ints  # It has a row for each voter: their yes and no votes on other topics.
 
     def select(self, kept: Flags) -> "Clicks":
-        return self._make([*(column[kept] for column in self[:-1]), self.elsewhere])
+        rows, voters, sittings, labels, counts, elsewhere = self
+        return Clicks(rows[kept], voters[kept], sittings[kept], labels[kept], counts[kept], elsewhere)
 
 
 @dataclass(frozen=True)
@@ -74,13 +75,16 @@ class Examples:
     sampled: Flags
     clicks: Clicks
     hit_rate: float  # The rule matches this share of the stream. It is 0 without a query.
+    query_terms: int  # The query has so many words and phrases.
 
     @classmethod
-    def of(cls, examples: Sequence[Example], clicks: Clicks, hit_rate: float) -> Self:
-        vectors, origins, matches, labels, weights, sampled = zip(*examples, strict=True)
-        dense = np.array([vector.dense for vector in vectors])
-        kinds = np.array([origins, matches, labels])
-        return cls(_stacked(vectors), dense, *kinds, np.array(weights, np.float32), np.array(sampled), clicks, hit_rate)
+    def of(cls, examples: Sequence[Example], clicks: Clicks, hit_rate: float, query_terms: int) -> Self:
+        vectors, *columns = zip(*examples, strict=True)
+        origins, matches, labels, weights, sampled = map(np.array, columns)
+        features = _stacked(vectors), np.array([vector.dense for vector in vectors])
+        return cls(
+            *features, origins, matches, labels, weights.astype(np.float32), sampled, clicks, hit_rate, query_terms
+        )
 
     @property
     def votes(self) -> int:

@@ -17,11 +17,12 @@ from alertd.text.ragged import Ints
 
 # A habit has three parts, each on an axis of its own. The last two axes are the topic's precision and the sittings.
 # A leaning scales the rates of yes and of no. Its third number is how common it is.
-_LEANINGS = np.array([[1, 1, 0.5], [1, 0.2, 0.05], [0.2, 1, 0.05], [1, 0.005, 0.2], [0.005, 1, 0.2]], np.float32)
+_LEANINGS = np.array([[1, 1, 0.5], [1, 0.1, 0.02], [0.1, 1, 0.02], [1, 0.005, 0.2], [0.005, 1, 0.2]], np.float32)
 _YES, _NO, _COMMON = _LEANINGS.T.reshape(3, -1, 1, 1, 1, 1)
 _DILIGENCE = np.array([0.03, 0.1, 0.25, 0.5, 0.9], np.float32).reshape(-1, 1, 1, 1)  # the share that gets a click
 _PATIENCE = np.array([1, 2, 3, 5, 10, 1000], np.float32).reshape(-1, 1, 1)  # the most clicks in one sitting
-_DEVIATIONS = np.linspace(-2, 2, 7, dtype=np.float32).reshape(-1, 1)
+_DEVIATIONS = np.linspace(-2, 2, 7, dtype=np.float32).reshape(-1, 1)  # of the topic's log odds from what is believed
+_USUAL_ODDS = 2  # that an item which is shown is relevant
 
 
 class Evidence(NamedTuple):
@@ -33,7 +34,7 @@ class Evidence(NamedTuple):
     fairness: Reals  # It is 1 where the entry is part of a fair record, and 0 where it was chosen for its label.
 
 
-def read_evidence(examples: Examples, log_odds: Reals, slips: Reals, recipe: Recipe) -> Evidence:
+def read_evidence(examples: Examples, log_odds: Reals, recipe: Recipe) -> Evidence:
     """Turns clicks and taught labels into evidence. `log_odds` is what is believed of each example beforehand."""
     clicks = examples.clicks
     yes, no = np.zeros((2, len(clicks.rows)))
@@ -41,9 +42,8 @@ def read_evidence(examples: Examples, log_odds: Reals, slips: Reals, recipe: Rec
         own = clicks.voters == voter
         yes[own], no[own] = _click_rates(clicks.select(own), clicks.elsewhere[voter], log_odds, recipe)
     if_liked, if_disliked = np.where(clicks.labels, [clicks.labels > 0, clicks.labels < 0], [1 - yes, 1 - no])
-    slip = slips[clicks.voters]
+    slip = recipe.slips
     ratios = (if_liked * (1 - slip) + if_disliked * slip) / (if_liked * slip + if_disliked * (1 - slip))
-    ratios[clicks.labels == 0] **= recipe.silence
     # A habitual vote says little of the topic's precision, unless the silence around it is known too.
     fairness = np.where(clicks.sittings == UNKNOWN_SITTING, np.minimum((no / yes) ** clicks.labels, 1), 1)
     given = np.flatnonzero(np.isin(examples.origins, [Origin.TAUGHT, Origin.QUERY]))
@@ -56,7 +56,7 @@ def read_evidence(examples: Examples, log_odds: Reals, slips: Reals, recipe: Rec
 def _click_rates(clicks: Clicks, elsewhere: Ints, log_odds: Reals, recipe: Recipe) -> tuple[Reals, Reals]:
     """Returns for each of one voter's entries the chance of a click if the item was relevant, and if it was not."""
     numbers, sittings = np.unique(clicks.sittings, return_inverse=True)
-    chances = expit(log_odds[clicks.rows] + recipe.level * _DEVIATIONS) * (1 - 2 * recipe.slips) + recipe.slips
+    chances = expit(log_odds[clicks.rows] + _DEVIATIONS) * (1 - 2 * recipe.slips) + recipe.slips
     in_sitting = (sittings[:, None] == np.arange(len(numbers))) * clicks.counts[:, None]
     good, bad, yeses, noes = (
         (each @ in_sitting).astype(np.float32) for each in (chances, 1 - chances, clicks.labels > 0, clicks.labels < 0)
@@ -70,21 +70,16 @@ def _click_rates(clicks: Clicks, elsewhere: Ints, log_odds: Reals, recipe: Recip
     # The yeses and the noes of a sitting are Poisson counts.
     log_posterior = (log_rates * (yeses + noes) - rates * tempting * known).sum(axis=-1, keepdims=True)
     log_posterior += (yeses * np.log(_YES * good) + noes * np.log(_NO * bad)).sum(axis=-1, keepdims=True)
-    log_posterior += (
-        np.log(_COMMON)
-        - _DEVIATIONS**2 / 2
-        + _leaning_elsewhere(*elsewhere, recipe)
-        + recipe.diligence * np.log(_DILIGENCE)
-    )
+    log_posterior += np.log(_COMMON) - _DEVIATIONS**2 / 2 + _leaning_elsewhere(elsewhere)
     posterior = np.exp(log_posterior - log_posterior.max())
     posterior /= posterior.sum()
     rate = np.exp(posterior.ravel() @ log_rates.reshape(posterior.size, -1))[sittings]
     return rate * (posterior * _YES).sum(), rate * (posterior * _NO).sum()
 
 
-def _leaning_elsewhere(yeses: int, noes: int, recipe: Recipe) -> Reals:
+def _leaning_elsewhere(counts: Ints) -> Reals:
     """Returns the log likelihood of each leaning, given the voter's votes on other topics."""
-    odds = np.exp(recipe.hit_base + recipe.base_spread * _DEVIATIONS) * _YES / _NO
+    (yeses, noes), odds = counts, _USUAL_ODDS * np.exp(_DEVIATIONS) * _YES / _NO
     each = yeses * np.log(odds) - (yeses + noes) * np.log1p(odds) - _DEVIATIONS**2 / 2
     likelihood: Reals = np.logaddexp.reduce(each, axis=-2, keepdims=True)
     return likelihood

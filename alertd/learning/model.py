@@ -9,7 +9,6 @@ from alertd.learning.calibration import calibrate
 from alertd.learning.disagreement import lapsed_clicks
 from alertd.learning.examples import Examples
 from alertd.learning.features import Floats, Reals
-from alertd.learning.habits import read_evidence
 from alertd.learning.ranker import Classifier, Scorer, Vocabulary, fit_ranker
 from alertd.learning.recipe import RECIPE, Recipe
 from alertd.learning.thresholds import thresholds
@@ -33,15 +32,11 @@ class Model:
 
 def fit_model(examples: Examples, classifier: Classifier | None = None, recipe: Recipe = RECIPE) -> Model:
     vocabulary = Vocabulary.of(examples)
-    examples = replace(
-        examples, clicks=examples.clicks.select(~lapsed_clicks(examples.clicks, vocabulary.examples, recipe))
-    )
-    slips = np.full(len(examples.clicks.elsewhere), recipe.slips)
-    log_odds = np.where(examples.hit, recipe.hit_base, -0.5)
-    for _ in range(recipe.passes):
-        liked, disliked = example_weights(examples, read_evidence(examples, log_odds, slips, recipe), recipe)
-        ranker = fit_ranker(examples, vocabulary, liked, disliked, classifier, recipe)
-        bases, slopes, likeness, log_odds = calibrate(examples, vocabulary, ranker.held_out, liked, slips, recipe)
+    lapsed = lapsed_clicks(examples.clicks, vocabulary.examples, recipe)
+    examples = replace(examples, clicks=examples.clicks.select(~lapsed))
+    liked, disliked = example_weights(examples, recipe)
+    ranker = fit_ranker(examples, vocabulary, liked, disliked, classifier, recipe)
+    bases, slopes, likeness, log_odds = calibrate(examples, vocabulary, ranker.held_out, liked, recipe)
     table = np.array([bases, slopes, *thresholds(examples, expit(log_odds), recipe)])
     kept = np.flatnonzero((ranker.terms != 0) | (likeness != 0))
     weights = np.column_stack([ranker.terms[kept], likeness[kept]])

@@ -10,10 +10,18 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.sparse.linalg import LinearOperator, lsqr
 
 from alertd.learning.examples import Examples, Origin
-from alertd.learning.features import Flags, Floats, Reals, frequent_columns, scale_columns, select_columns, unit_rows
+from alertd.learning.features import (
+    Flags,
+    Floats,
+    Reals,
+    frequent_columns,
+    scale_columns,
+    select_columns,
+    unit_rows,
+    with_values,
+)
 from alertd.learning.recipe import Recipe
 from alertd.text.ragged import Ints
 
@@ -77,47 +85,70 @@ def fit_ranker(
         return Ranker(*nothing, 0.0, np.zeros(count, np.float32))
     folds = np.empty(count, np.intp)
     folds[np.lexsort([background, examples.labels, liked > 0])] = np.arange(count) % FOLDS
-    parts = [(folds != fold) | (examples.origins == Origin.QUERY) for fold in range(FOLDS)]
+    parts = (folds[:, None] != np.arange(FOLDS)) | (examples.origins == Origin.QUERY)[:, None]
     if classifier:
-        fits = [_chosen_fit(vocabulary, liked * part, disliked * part, classifier) for part in parts]
+        fits = [_chosen_fit(vocabulary, liked * part, disliked * part, classifier) for part in parts.T]
         return _chosen_ranker(examples, vocabulary, fits, folds)
 
     centre = examples.dense.mean(axis=0)
-    rows = _side_by_side(vocabulary.examples, np.column_stack([examples.dense - centre, np.ones(count, np.float32)]))
-    solutions = [_ridge(rows, liked * part, disliked * part, recipe) for part in parts]
-    weights = np.mean(solutions, axis=0)
-    blank = weights[-1] - centre @ weights[terms:-1]
-    held_out, middle, spread = _standardised(np.array([rows @ fit for fit in solutions]), blank, folds, background)
+    sides = np.hstack([liked[:, None] * parts, disliked[:, None] * parts])
+    solutions, scores = _ridge(vocabulary.examples, examples.dense - centre, sides, background, recipe)
+    weights = solutions.mean(axis=1)
+    blank = -centre @ weights[terms:]
+    held_out, middle, spread = _standardised(scores.T, blank, folds, background)
     weights /= spread
-    plain, dense = vocabulary.heaviest(weights[:terms], _MOST_TERMS), weights[terms:-1]
+    plain, dense = vocabulary.heaviest(weights[:terms], _MOST_TERMS), weights[terms:]
     dropped = vocabulary.examples @ (weights[:terms] * (plain == 0))
     offset = (blank - middle) / spread + dropped[background].mean()
     return Ranker(plain, dense, float(offset), held_out)
 
 
-def _side_by_side(sparse: csr_array, dense: Floats) -> LinearOperator:
-    """Returns the two as one matrix, in which each keeps its own quick product."""
+def _ridge(sparse: csr_array, dense: Floats, sides: Floats, background: Flags, recipe: Recipe) -> tuple[Floats, Floats]:
+    """Fits a ridge regression for every fold, and returns a column of weights and one of scores for each.
+
+    `sides` holds the examples' weights as relevant in each fold, and then as not. These are conjugate gradients, as
+    in SciPy, but the folds share each pass over the examples, which takes a third of the time.
+    """
     terms, transposed = sparse.shape[1], sparse.T
-    return LinearOperator(
-        (len(dense), terms + dense.shape[1]),
-        lambda weights: sparse @ weights[:terms] + dense @ weights[terms:],
-        lambda values: np.concatenate([transposed @ values, values @ dense]),
-        dtype=np.float32,
-    )
+
+    def summed(values: Floats) -> Floats:
+        return np.vstack([transposed @ values, dense.T @ values])
+
+    totals = sides.sum(axis=0) + np.float32(1e-9)
+    liked_means, disliked_means = np.hsplit(summed(sides / totals), 2)
+    shares = (sides[:, :FOLDS] + sides[:, FOLDS:]) / (totals[:FOLDS] + totals[FOLDS:])
+    scale = np.ones_like(liked_means)
+    scale[:terms] = _squared_stretch(sparse, liked_means[:terms], disliked_means[:terms], shares, background, recipe)
+    residual = liked_means - disliked_means
+    weights, scores, direction = np.zeros_like(scale), np.zeros_like(shares), np.zeros_like(scale)
+    size = np.ones(FOLDS, np.float32)
+    for steps_left in reversed(range(recipe.solver_steps)):
+        earlier, size = size, np.einsum("ij,ij,ij->j", residual, residual, scale) + np.float32(1e-20)
+        direction = residual + direction * (size / earlier)
+        move = direction * scale
+        change = sparse @ move[:terms] + dense @ move[terms:]
+        centred = change - (shares * change).sum(axis=0)
+        curvature = (shares * centred**2).sum(axis=0) + recipe.ridge * np.einsum("ij,ij->j", direction, move)
+        step = size / (curvature + np.float32(1e-20))
+        weights += move * step
+        scores += change * step
+        if steps_left:
+            residual -= (summed(shares * centred) + recipe.ridge * direction) * step
+    return weights, scores
 
 
-def _ridge(rows: LinearOperator, liked: Floats, disliked: Floats, recipe: Recipe) -> Floats:
-    """Fits a weighted ridge regression. Stopping the solver early is part of the regularisation."""
-    shares = (liked + disliked) / (liked + disliked).sum()
-    targets, roots = liked / np.maximum(liked + disliked, np.float32(1e-20)), np.sqrt(shares)
-    weighted = LinearOperator(
-        rows.shape,
-        lambda weights: rows.matvec(weights.astype(np.float32)) * roots,
-        lambda values: rows.rmatvec(values.astype(np.float32) * roots),
-        dtype=np.float32,
-    )
-    solution = lsqr(weighted, (targets - shares @ targets) * roots, recipe.ridge**0.5, iter_lim=recipe.solver_steps)[0]
-    return np.asarray(solution, np.float32)
+def _squared_stretch(
+    terms: csr_array, liked: Floats, disliked: Floats, shares: Floats, background: Flags, recipe: Recipe
+) -> Floats:
+    """Stretches each term by its naive Bayes evidence, as in NBSVM, while the mean example keeps its length."""
+    evidence = np.log((liked + recipe.smoothing) / (disliked + recipe.smoothing))
+    squared = np.maximum(evidence, -recipe.contrary_evidence * evidence) ** (2 * recipe.stretch)
+    if background.sum() >= recipe.ample_background:
+        holders = background.astype(np.float32) @ with_values(terms, np.ones_like(terms.data))
+        squared[holders > recipe.filler_share * background.sum()] = 0
+    lengths = shares.mean(axis=1) @ with_values(terms, terms.data**2) @ squared
+    scaled: Floats = squared / (lengths + np.float32(1e-9))
+    return scaled
 
 
 def _standardised(

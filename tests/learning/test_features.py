@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.optimize import minimize_scalar
 
 from alertd import Item
-from alertd.learning.calibration import fit_pulls
+from alertd.learning.calibration import fit_shifts
 from alertd.learning.features import MOST_WORDS, select_columns, vectorize
 from alertd.learning.habits import Evidence
 from alertd.text.tokens import tokenize
@@ -58,5 +58,5 @@ def test_calibration_finds_the_most_probable_log_odds():
         return (log_odds - 1.5) ** 2 / (2 * 4) - 2 * np.log(yes) - 6 * np.log(1 - yes)
 
     evidence = Evidence(np.arange(8), np.log(0.96 / 0.04) * np.repeat([1, -1], [2, 6]), np.ones(8), np.ones(8))
-    pulls = fit_pulls(np.full((8, 8), 4.0), np.full(8, 1.5), evidence)
-    assert 1.5 + 4 * pulls.sum() == pytest.approx(minimize_scalar(improbability, (-2, 2)).x, abs=0.05)
+    [shift] = fit_shifts(np.full((8, 1), 2.0), np.full(8, 1.5), evidence)
+    assert 1.5 + 2 * shift == pytest.approx(minimize_scalar(improbability, (-2, 2)).x, abs=0.05)
