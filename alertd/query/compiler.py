@@ -6,7 +6,8 @@ starts from what an item holds; a node that an empty item satisfies is the compl
 """
 
 from array import array
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import product
 
 from alertd.query.keys import Pattern
 from alertd.query.patterns import patterns
@@ -32,6 +33,7 @@ class Circuit:
         self.inputs = array("i")  # rows of: gate, clause or EXCLUDED, signal
         self.nears = array("i")  # rows of: gate, left signal, right signal, distance
         self._known: dict[object, int] = {}
+        self._by_endings: dict[tuple[tuple[int, int], ...], int] = {}
 
     def signal(self, node: Node) -> int:
         match node:
@@ -61,13 +63,22 @@ class Circuit:
         identity = tuple([term[2:] for term in terms])  # all but the place in the query
         signal = self._known.get(identity)
         if signal is None:
-            guess = sum(map(_guess, terms))
-            signal = self._known[identity] = self._new_signal(0, guess)
-            for term in terms:
-                fields = list(map(TEXT_FIELDS.index, term.fields))
-                for node in map(self._trie_node, _patterns(term, self.language)):
-                    for field in fields:
-                        self.endings.extend((node, field, signal))
+            signal = self._known[identity] = self._any_ending(self._endings(terms), sum(map(_guess, terms)))
+        return signal
+
+    def _endings(self, terms: Side) -> Iterator[tuple[int, int]]:
+        for term in terms:
+            nodes = map(self._trie_node, _patterns(term, self.language))
+            yield from product(nodes, map(TEXT_FIELDS.index, term.fields))
+
+    def _any_ending(self, endings: Iterable[tuple[int, int]], guess: float) -> int:
+        """Terms that are found in the same way, such as merger and mergers, share a signal."""
+        identity = tuple(endings)
+        signal = self._by_endings.get(identity)
+        if signal is None:
+            signal = self._by_endings[identity] = self._new_signal(0, guess)
+            for ending in identity:
+                self.endings.extend((*ending, signal))
         return signal
 
     def _trie_node(self, pattern: Pattern) -> int:

@@ -34,7 +34,7 @@ class Gates:
         self._columns = np.full(self._count, _UNREAD, np.int32)
         self._columns[checked] = np.arange(len(checked)) + 2
         self._width = len(checked) + 2
-        self.most_rows = max(1, min(_MOST_ROWS, _BOARD_CELLS // self._width))
+        self.most_rows = max(1, min(_MOST_ROWS, _BOARD_CELLS // self._width, 1 << (31 - bits)))
         self._board = np.zeros(self.most_rows * self._width, bool)
         self._board[_ALWAYS_ON :: self._width] = True
         self._guesses = np.array(circuit.guesses)
@@ -86,7 +86,7 @@ class Gates:
 
     def open(self, cells: Ints, proximity: Proximity | None) -> Ints:
         """Given the cells of terms and filters, all cells that are on; some more than once."""
-        found, marked = [distinct(cells)], []
+        found, marked = [_distinct_cells(cells)], []
         waiting = cells[:0]
         try:
             while True:
@@ -142,7 +142,7 @@ class Gates:
             passing = np.concatenate([cells.compress(~doubtful), self._checked(cells.compress(doubtful))])
         self._vain_looks += len(cells) - len(passing)
         if proximity or not self._is_flat:
-            passing = distinct(passing)
+            passing = _distinct_cells(passing)
         if proximity:
             return passing.compress(proximity.holds(passing >> self.shift, passing & self.signal_mask))
         return passing
@@ -155,3 +155,8 @@ class Gates:
         if len(on):
             np.bitwise_or.at(met, owners[on], self._bits[places[on]])
         return cells.compress(met == self._needed[gates])
+
+
+def _distinct_cells(cells: Ints) -> Ints:
+    """Sorts them in 32 bits, which is twice as fast as 64."""
+    return distinct(cells.astype(np.int32)).astype(np.int64)

@@ -46,7 +46,8 @@ class Demand(NamedTuple):
     language: str
     keys: frozenset[str] = frozenset()  # those of the kinds that are dear to offer
     cased: frozenset[str] = frozenset()  # the bare forms that are asked for with their capitals, and * for any prefix
-    prefix_lengths: tuple[int, ...] = ()
+    prefix_lengths: tuple[int, ...] = ()  # of their keys, without the *
+    prefix_starts: frozenset[str] = frozenset()  # those keys cut to each length, so that most words stop early
     parts: frozenset[str] = frozenset()  # of compounds
     part_lengths: tuple[int, ...] = ()
 
@@ -54,9 +55,11 @@ class Demand(NamedTuple):
     def of(cls, keys: Iterable[str], language: str) -> Self:
         special = frozenset(key for key in keys if key[0] in "!%" or key[-1] == "*")
         cased = frozenset("*" if key[-1] == "*" else key[1:].strip(_SIGNS) for key in special if key[0] == "!")
-        lengths = {len(key) - 2 for key in special if key[-1] == "*"}
+        prefixes = [key[:-1] for key in special if key[-1] == "*"]
+        lengths = _ascending(map(len, prefixes))
+        starts = frozenset(prefix[:length] for prefix in prefixes for length in lengths)
         parts = frozenset(key[1:] for key in special if key[0] == "%")
-        return cls(language, special, cased, _ascending(lengths), parts, _ascending(map(len, parts)))
+        return cls(language, special, cased, lengths, starts, parts, _ascending(map(len, parts)))
 
     @classmethod
     def joining(cls, demands: Sequence["Demand"], language: str) -> Self:
@@ -93,10 +96,9 @@ class Demand(NamedTuple):
         if (len(written) == 1 or (not written.isascii() and is_unspaced(written))) and lead not in (".", PAUSE):
             keys.append(f"{kind}_{form}")
         for length in self.prefix_lengths:
-            if length > len(form):
+            if length > len(whole) or (start := whole[:length]) not in self.prefix_starts:
                 break
-            if (prefix := whole[: length + 1] + "*") in self.keys:
-                keys.append(prefix)
+            keys.append(start + "*")
         return keys
 
     def _name_keys(self, word: Word) -> list[str]:

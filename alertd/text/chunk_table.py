@@ -19,7 +19,8 @@ class ChunkTable:
     def __init__(self, packed_ids: Callable[[bytes], bytes]) -> None:
         """`packed_ids` gives the word ids of any chunk, as int32 in a row."""
         self._packed_ids = packed_ids
-        self._slots = np.zeros((1 << _SLOT_BITS, 3), np.int64)  # Each holds a chunk's two halves and its id.
+        # Each holds a chunk's two halves and its id. A spare fourth number makes it quicker to fetch.
+        self._slots = np.zeros((1 << _SLOT_BITS, 4), np.int64)
 
     def encode(self, spaced_texts: Sequence[bytes]) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
         """Gives the word ids of all texts in a row, and the number of words up to each text's end."""
@@ -64,4 +65,4 @@ class ChunkTable:
         """Fills free slots, and those that were missed more than once, so that a rare word ousts no common one."""
         slots, firsts, misses = np.unique(slots, return_index=True, return_counts=True)
         taken = (misses > 1) | (self._slots[slots, 0] == 0)
-        self._slots[slots[taken]] = rows[firsts[taken]]
+        self._slots[slots[taken], :3] = rows[firsts[taken]]

@@ -50,6 +50,8 @@ OPERATORS = [
     case("ford NEAR/9 fine", "Ford fined", Item(title="Ford", text="fined")),
     case("ford AROUND(1) fine", "Ford is fined", "Ford is not fined"),
     case("war NEAR/1 war", "war on war", "war"),
+    case("merger NEAR/1 mergers", "merger after merger", "mergers"),
+    case('merger -"mergers"', "merger", "mergers"),
     case('(ford OR audi) NEAR/0 "class action"', ["class action: Audi", "Ford class action"], "Ford in class action"),
     case("ford NEAR/0 fine NEAR/0 paid", "Ford fine paid", "Ford fine not paid"),
     case("ford NEAR/0 fine OR audi", ["Audi", "Ford fined"], "Ford is fined"),
