@@ -20,6 +20,10 @@ _WITHOUT_UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe"
 _AND_IN_A_NAME = re.compile(r"\b[A-Z]\w* and [A-Z]")
 _SYLLABLE = re.compile("[^aeiou][aeiou][^aeiou]")
 _DOTTED_ENDINGS = ("js", "io", "ai", "net", "com")  # Node.js
+# These are also printed with a hyphen after their first letter. Not every word may be: E. State is no estate.
+_LETTER_AND_WORD = re.compile(
+    "e(mail|book|commerce|sport|bike|scooter|cig|learning|reader|health|waste|ticket|wallet)|xray|tshirt|uturn"
+)
 # An apostrophe may stand between two vowels of a name, or after its first letter: Hawai'i, O'Brien.
 _ROOM_FOR_APOSTROPHE = re.compile(
     r"(?<=[aeiou])(?=[aeiou])|(?<=^o)(?=...)|(?<=^[dl])(?=[aeiou]..)|(?<=^[mn])(?=[bdg]..)"
@@ -39,6 +43,8 @@ def regroupings(term: Term) -> Iterator[Slots]:
     yield from with_other_and
     if not term.text.isascii():
         yield from {tuple(map(_without_umlauts, each)) for each in (slots, *with_other_and)} - {slots, *with_other_and}
+    if _LETTER_AND_WORD.search(term.text.lower()):
+        yield tuple(piece for slot in slots for piece in _with_letter_apart(slot))
     if 1 < len(slots) <= _MOST_JOINED:
         for place, (first, second) in enumerate(pairwise(slots)):
             if _may_join(first, second, term):
@@ -52,6 +58,14 @@ def _with_other_and(slots: Slots, text: str) -> Iterator[Slots]:
         yield _with_acronyms(tuple(map(Slot, written_words(text.replace(" & ", " and ")))))
     elif _AND_IN_A_NAME.search(text):
         yield tuple(slot for slot in slots if slot.word.written != "and")
+
+
+def _with_letter_apart(slot: Slot) -> Slots:
+    """Spells email as e-mail."""
+    written, lead, trail = slot.word
+    if not _LETTER_AND_WORD.match(lowered := written.lower()):
+        return (slot,)
+    return Slot(Word(lowered[0], lead)), Slot(Word(lowered[1:], "", trail), slot.prefix)
 
 
 def _without_umlauts(slot: Slot) -> Slot:
