@@ -49,7 +49,10 @@ def word_mark(sign: str, token: str) -> str:
 
 
 def has_inner_capitals(written: str) -> bool:
-    """Only these are marked (WHO, iOS): capitals at the start are too many to be worth it."""
+    """Tells whether a word is like WHO or iOS.
+
+    Only these are marked, since capitals at the start are too many to be worth it.
+    """
     return written[1:] != written[1:].lower()
 
 
@@ -66,7 +69,10 @@ def _marks(word: Word) -> str:
 
 
 def _vocabulary_form(written: str) -> str:
-    """Empty for a number, which is its own token and stem. Case changes a plain word only through the Turkish I."""
+    """Returns the form that the vocabulary keeps.
+
+    It is empty for a number, which is its own token and stem. Case changes a plain word only through the Turkish I.
+    """
     if not written.isascii() or "I" in written:
         return written
     return "" if written.isdigit() else written.lower()
@@ -94,7 +100,7 @@ class Speller:
         self._is_settled: NDArray[np.bool_] = np.zeros(0, bool)
 
     def entries(self, tokens: Tokens, unknown: Callable[[set[str]], list[str]]) -> tuple[list[IndexEntry], list[str]]:
-        """An entry for each item, and the words that the vocabulary lacks, which `unknown` picks out."""
+        """Returns an entry for each item, and the words that the vocabulary lacks, which `unknown` picks out."""
         self._extend(tokens.lexicon)
         word_ids, bounds = tokens.word_ids, tokens.bounds.tolist()
         words, marked = self._tokens.take(word_ids).tolist(), self._is_marked.take(word_ids).nonzero()[0]
@@ -123,7 +129,10 @@ class Speller:
         self._count = added.stop
 
     def _new_words(self, tokens: Tokens, others: set[str], unknown: Callable[[set[str]], list[str]]) -> list[str]:
-        """A word is settled once the vocabulary is seen to hold it, not when it is sent: the write may yet fail."""
+        """Returns the words that the vocabulary lacks.
+
+        A word is settled once the vocabulary is seen to hold it, not when it is sent: the write may yet fail.
+        """
         word_ids = distinct(tokens.word_ids[~self._is_settled.take(tokens.word_ids)])
         forms = [_vocabulary_form(tokens.lexicon.spellings[word_id].written) for word_id in word_ids.tolist()]
         new = unknown({*forms, *map(_vocabulary_form, others)} - {""})

@@ -1,4 +1,4 @@
-"""What `site:`, `url:`, `source:` and `lang:` mean."""
+"""Defines what `site:`, `url:`, `source:` and `lang:` mean."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping
@@ -43,7 +43,7 @@ def _language_code(language: str) -> str:
 
 
 def filter_value(field: str, text: str) -> str:
-    """The value in the form in which it is compared. A ValueError carries a hint."""
+    """Returns the value in the form in which it is compared. A ValueError carries a hint."""
     text = without_invisibles(text).strip().rstrip(",")
     if field == "site":
         host, path = _host(text), _steps(text)
@@ -60,7 +60,7 @@ def filter_value(field: str, text: str) -> str:
 
 
 def offered_values(field: str, item: Item) -> list[str]:
-    """Every value of a `site:`, `source:` or `lang:` filter that the item passes."""
+    """Lists every value of a `site:`, `source:` or `lang:` filter that the item passes."""
     if field == "source":
         return [item.source.casefold()]
     if field == "lang":

@@ -61,14 +61,17 @@ class Gates:
         self._vain_looks = 0
 
     def _cheapest(self, gates: Ints, costs: NDArray[np.float64]) -> Ints:
-        """For each gate, one of its clauses of the lowest cost, if any is finite."""
+        """Picks for each gate one of its clauses of the lowest cost, if any is finite."""
         lowest = np.full(self._count, np.finfo(float).max)
         np.minimum.at(lowest, gates, costs)
         best: Ints = (costs == lowest[gates]).nonzero()[0]
         return best.compress(np.diff(gates[best], prepend=-1) != 0)
 
     def _file(self, anchored: NDArray[np.bool_], *guard_inputs: Ints) -> None:
-        """Beside each filed gate stands a guard: a second clause of one or two signals, which turns most items away."""
+        """Files each gate under its anchor.
+
+        Beside each filed gate stands a guard: a second clause of one or two signals, which turns most items away.
+        """
         gates, _, signals = self._inputs
         self._filed = Ragged.grouping(signals[anchored], gates[anchored], self._count)
         by_gate = np.full((self._count, 2), _ALWAYS_ON, np.uint16 if self._width <= 1 << 16 else np.int32)
@@ -85,7 +88,7 @@ class Gates:
         self._has_checks = np.bincount(gates, minlength=self._count) > 0
 
     def open(self, cells: Ints, proximity: Proximity | None) -> Ints:
-        """Given the cells of terms and filters, all cells that are on; some more than once."""
+        """Returns all cells that are on, some more than once, given the cells of terms and filters."""
         found, marked = [_distinct_cells(cells)], []
         waiting = cells[:0]
         try:
@@ -114,7 +117,7 @@ class Gates:
             self._choose_anchors()
 
     def _filed_under(self, rows: Ints, signals: Ints) -> Ints:
-        """The cells of the gates that these signals anchor and that their guards let through."""
+        """Returns the cells of the gates that these signals anchor and that their guards let through."""
         owners, places = self._filed.places(signals)
         offsets = (rows * self._width).astype(np.int32).take(owners)
         guards = self._guards.take(places, axis=0)
@@ -126,7 +129,7 @@ class Gates:
         return cells
 
     def _lowest(self, new: Ints, waiting: Ints) -> tuple[Ints, Ints]:
-        """Those of the lowest level, whose inputs are all settled; and the rest."""
+        """Divides the cells into those of the lowest level, whose inputs are all settled, and the rest."""
         if self._is_flat:
             return new, waiting
         cells = np.concatenate([new, waiting])

@@ -93,7 +93,7 @@ def _best_marks(marks: list[_Mark], width: int) -> list[_Mark]:
 
 
 def _opening(text: str, earliest: int, first_mark: int, width: int) -> int:
-    """Where the first mark's sentence begins if that is in reach, else at a word a little before the mark."""
+    """Finds where a snippet begins: at the first mark's sentence if that is in reach, or else a little before it."""
     if earliest == 0:
         return 0
     if sentences := [match.end() for match in _SENTENCE_END.finditer(text, earliest, first_mark)]:

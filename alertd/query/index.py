@@ -1,4 +1,4 @@
-"""A fixed list of queries, indexed so that an item meets only those that it may match."""
+"""Indexes a fixed list of queries, so that an item meets only those that it may match."""
 
 import threading
 from bisect import bisect_right
@@ -50,7 +50,7 @@ class QueryIndex:
         self._lock = threading.Lock()
 
     def matches(self, tokens: Tokens) -> list[Matches]:
-        """One piece for each slice of the items."""
+        """Returns the matches, in one piece for each slice of the items."""
         with self._lock:
             return [self._match_rows(tokens, first, stop) for first, stop in self._slices(tokens)]
 

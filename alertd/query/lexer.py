@@ -98,7 +98,7 @@ def _field(query: str, name: str, start: int, end: int) -> Iterator[Lexeme]:
 
 
 def _word(query: str, text: str, start: int, end: int) -> list[Lexeme]:
-    """No lexeme for bare punctuation, as in Johnson & Johnson."""
+    """Returns a word's lexemes. Bare punctuation has none, as in Johnson & Johnson."""
     if not text.isascii():
         text = without_invisibles(text)
     if kind := _KINDS.get(text if text.isascii() else unicodedata.normalize("NFKC", text)):

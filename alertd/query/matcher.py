@@ -53,7 +53,7 @@ class Matcher:
         return positions
 
     def match(self, items: Iterable[Item]) -> list[list[int]]:
-        """For each item, the positions of the queries that it matches, ascending."""
+        """Returns for each item the positions of the queries that it matches, ascending."""
         tokens = tokenize(list(items), self.language)
         first, *later = [_by_item(index, tokens) for index in self._indexes] or [[[] for _ in tokens.items]]
         for matched in later:
@@ -64,7 +64,7 @@ class Matcher:
         return first
 
     def pairs(self, tokens: Tokens) -> tuple[Ints, Ints]:
-        """The item row and the query position of every match, in order of both."""
+        """Returns the item row and the query position of every match, in order of both."""
         if tokens.language != self.language:
             raise ValueError(f"Tokens in {tokens.language} cannot be matched in {self.language}")
         indexes, nothing = self._indexes, [np.zeros(0, np.int64)]

@@ -147,7 +147,7 @@ class Narrowing:
         return [] if not length or any(map(self.is_everywhere, starts)) else [f'"{each}" *' for each in sorted(starts)]
 
     def _runs(self, pattern: Pattern) -> list[list[str]]:
-        """The pattern in pieces that can be spelled out, each as its alternative phrases."""
+        """Cuts the pattern into pieces that can be spelled out, each as its alternative phrases."""
         runs: list[list[list[str]]] = [[]]
         for choices in map(self._choices, pattern[:_LONGEST_PHRASE]):
             if not choices or prod(map(len, runs[-1])) * len(choices) > _MOST_PHRASES:
@@ -181,7 +181,7 @@ class Narrowing:
         return _phrases(choices) if len(pattern) == 1 or prod(map(len, choices)) <= _MOST_PHRASES else []
 
     def _is_sure(self, plain: str, key: str) -> bool:
-        """Whether all words with this token have this key. In Spanish, ano is also the token of año."""
+        """Tells whether all words with this token have this key. In Spanish, ano is also the token of año."""
         blurred = set(unaccent(LANGUAGES[self.language].own_letters, "none"))
         offered = Demand(self.language).offered_keys(Word(plain, trail="@"))  # Here it offers the fewest.
         return len(plain) < LONGEST_TOKEN and "_" not in key and blurred.isdisjoint(plain) and key in offered

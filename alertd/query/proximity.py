@@ -1,4 +1,4 @@
-"""NEAR: of the items that hold both sides, those that hold them close enough."""
+"""Decides NEAR: it finds, among the items that hold both sides, those that hold them close enough."""
 
 from functools import cached_property
 from typing import NamedTuple
@@ -46,7 +46,7 @@ class Proximity:
         return by_row[order], sides, np.sort(offsets + sides.starts), np.sort(offsets + sides.ends)
 
     def holds(self, rows: Ints, gates: Ints) -> NDArray[np.bool_]:
-        """True, too, for a gate that is no NEAR."""
+        """Tells for each item and gate whether its NEAR holds. It is true for a gate that is no NEAR."""
         places = self._nears.places[gates]
         result: NDArray[np.bool_] = places < 0
         asked = (~result).nonzero()[0]

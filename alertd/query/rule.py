@@ -1,4 +1,4 @@
-"""One query against one item, with reasons."""
+"""Tries one query against one item, and gives reasons."""
 
 from bisect import bisect_left
 from collections.abc import Iterable
@@ -85,7 +85,7 @@ class Rule:
 
     @cached_property
     def stems(self) -> frozenset[str]:
-        """Of the words that it seeks in title and text."""
+        """Gives the stems of the words that it seeks in title and text."""
         return frozenset(stem(word, self.language) for word in self._sought_words(prefixes=False))
 
     @cached_property
@@ -154,7 +154,7 @@ def _seeks_path(clause: Node) -> bool:
 
 
 class _Trial:
-    """One item, whose fields are scanned only when a term needs them."""
+    """Tries nodes on one item, whose fields are scanned only when a term needs them."""
 
     def __init__(self, rule: Rule, item: Item) -> None:
         self._rule, self._item = rule, item

@@ -1,4 +1,4 @@
-"""What the query syntax of each kind of search service can say, and how it is spelled."""
+"""Describes what the query syntax of each kind of search service can say, and how it is spelled."""
 
 import math
 from collections.abc import Mapping
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 
 class Syntax(NamedTuple):
-    """A feature that is empty or false is one that the service lacks, or is not known to have."""
+    """Describes one syntax. A feature that is empty or false is one that the service lacks, or is not known to have."""
 
     conjunction: str = " "
     negation: str = ""  # stands before each excluded term

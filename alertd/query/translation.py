@@ -97,7 +97,10 @@ class _Reader:
                 return self.conjunction(clauses(node))
 
     def _exclusions(self, node: Node) -> list[str]:
-        """An exclusion is sent only as it was written, since a broader one would hide results."""
+        """Returns the exclusions to send.
+
+        Each is sent only as it was written, since a broader one would hide results.
+        """
         if isinstance(node, Listed) and node.watchlist.searchable:
             node = node.spelled_out()
         if isinstance(node, Or):

@@ -1,4 +1,4 @@
-"""A query as it was read. Each node knows where it stands in the query, from `start` to `end`."""
+"""Defines the tree that a query is read into. Each node knows its place in the query, from `start` to `end`."""
 
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
@@ -106,7 +106,7 @@ def matches_empty_item(node: Node) -> bool:
 
 
 def clauses(node: Node) -> list[Node]:
-    """The parts that must all hold."""
+    """Returns the parts that must all hold."""
     return [clause for operand in node.operands for clause in clauses(operand)] if isinstance(node, And) else [node]
 
 

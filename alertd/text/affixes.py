@@ -30,7 +30,7 @@ _TURKISH_HARD = {"g": "k", "b": "p", "d": "t"}
 
 
 def _harden(base: str) -> str:
-    """A last consonant softens before a vowel: kitap, kitabı."""
+    """Undoes the softening of a last consonant before a vowel, as in kitap, kitabı."""
     return base[:-1] + _TURKISH_HARD.get(base[-1], base[-1])
 
 
@@ -51,7 +51,10 @@ def _stripping(pattern: str) -> Callable[[str], str]:
 
 
 def _with_clitics(stem: Callable[[str], str], clitics: str) -> LightStemmer:
-    """One-letter words (and, in, to) are written joined to the next, and look just like its first letters."""
+    """Makes a stemmer that also tries a word without its first letters.
+
+    One-letter words (and, in, to) are written joined to the next, and look just like its first letters.
+    """
 
     def bases(word: str) -> list[str]:
         joined = min(len(word) - len(word.lstrip(clitics)), len(word) - 3, 3)

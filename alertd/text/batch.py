@@ -1,4 +1,4 @@
-"""Items that travel through the steps together."""
+"""Holds items that travel through the steps together."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -12,18 +12,18 @@ if TYPE_CHECKING:
 
 @dataclass
 class Batch:
-    """Its ids are settled, but its items may not be committed yet."""
+    """Holds items and their tokens. Their ids are settled, but they may not be committed yet."""
 
     stored: Sequence[StoredItem]
     _tokens: dict[str, "Tokens"] = field(default_factory=dict, repr=False)
 
     @property
     def languages(self) -> list[str]:
-        """Those that it has been tokenised in."""
+        """Lists the languages that it has been tokenised in."""
         return list(self._tokens)
 
     def tokens(self, language: str) -> "Tokens":
-        """Computed once, for every step that asks."""
+        """Returns the tokens, which are computed once for every step that asks."""
         from alertd.text.tokens import tokenize
 
         if language not in self._tokens:

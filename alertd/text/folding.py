@@ -1,4 +1,4 @@
-"""Which differences between two spellings of a word are ignored."""
+"""Decides which differences between two spellings of a word are ignored."""
 
 import re
 import unicodedata
@@ -55,14 +55,14 @@ def _in_one_script(word: str, language: str) -> str:
 
 
 def lower(word: str, language: str) -> str:
-    """Without case but with accents, as stemmers want it."""
+    """Removes case but keeps accents, as stemmers want it."""
     if language == "tr":
         word = word.replace("I", "ı")
     return _in_one_script(word.replace("İ", "i").casefold(), language)
 
 
 def unaccent(word: str, language: str) -> str:
-    """Without accents but with case."""
+    """Removes accents but keeps case."""
     if not word.isascii():
         word = _in_one_script(word, language).translate(_plain_letters(language)) or word
     # Đ is typed both as D and as Dj.
@@ -74,5 +74,8 @@ def fold(word: str, language: str) -> str:
 
 
 def readings(text: str, language: str) -> tuple[str, ...]:
-    """In Turkish a capital I is ı in native words (IRAK) and i in foreign ones (IMF), so it is read both ways."""
+    """Returns the ways to read a text.
+
+    In Turkish a capital I is ı in native words (IRAK) and i in foreign ones (IMF), so it is read both ways.
+    """
     return (text, text.replace("I", "İ")) if language == "tr" and "I" in text else (text,)

@@ -1,4 +1,4 @@
-"""The text that a reader would see in a piece of HTML."""
+"""Finds the text that a reader would see in a piece of HTML."""
 
 import re
 
@@ -33,7 +33,10 @@ _FORMATTING_TAG = re.compile(r"<(/?)(?:[bisu]|big|code|em|font|nobr|small|strike
 
 
 def parse_html(html: str) -> LexborHTMLParser:
-    """Past the limits only the text and its breaks are kept: parsing takes time with the square of the nesting."""
+    """Parses HTML.
+
+    Past the limits only the text and its breaks are kept: parsing takes time with the square of the nesting.
+    """
     tags = html.count("<")
     slashes = _FORMATTING_TAG.findall(html) if MAX_UNCLOSED < tags <= MAX_TAGS else []
     if tags > MAX_TAGS or slashes.count("") - slashes.count("/") > MAX_UNCLOSED:

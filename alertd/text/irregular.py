@@ -1,4 +1,4 @@
-"""Common inflections that Snowball does not join to their word, rewritten before it sees them."""
+"""Rewrites common inflections that Snowball does not join to their word, before it sees them."""
 
 import re
 from collections.abc import Callable, Mapping

@@ -1,4 +1,4 @@
-"""The languages that a topic may be in."""
+"""Lists the languages that a topic may be in."""
 
 from collections.abc import Mapping
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Lists of integers, of any lengths, in flat arrays: many can be looked up in one step."""
+"""Keeps lists of integers, of any lengths, in flat arrays, so that many can be looked up in one step."""
 
 from typing import Any, NamedTuple, Self
 
@@ -15,7 +15,7 @@ _SHIFT = np.array(_HALF)
 
 
 def ranges(starts: Ints, sizes: Ints) -> tuple[Ints, Ints]:
-    """All numbers of the ranges `start` to `start + size`, each after the index of its range."""
+    """Returns all numbers of the ranges `start` to `start + size`, each after the index of its range."""
     return _ranges_to(starts + sizes, sizes)
 
 
@@ -29,7 +29,7 @@ def _ranges_to(stops: Ints, sizes: Ints) -> tuple[Ints, Ints]:
 
 
 def distinct(values: Ints) -> Ints:
-    """As `np.unique`, at a fraction of its cost. Sorts `values` in place."""
+    """Does what `np.unique` does, at a fraction of its cost. It sorts `values` in place."""
     values.sort()
     first = np.empty(len(values), bool)
     first[:1] = True
@@ -38,7 +38,7 @@ def distinct(values: Ints) -> Ints:
 
 
 def with_room(array: NDArray[Any], size: int, fill: int = 0) -> NDArray[Any]:
-    """`array`, or a longer copy of it that holds `size` values."""
+    """Returns `array`, or a longer copy of it that holds `size` values."""
     if size <= len(array):
         return array
     return np.concatenate([array, np.full(max(size, 2 * len(array)) - len(array), fill, array.dtype)])
@@ -55,12 +55,12 @@ class Ragged(NamedTuple):
 
     @classmethod
     def grouping(cls, keys: Ints, values: Ints, count: int) -> Self:
-        """For each key below `count`, the values that stand beside it."""
+        """Groups the values by their keys, which are below `count`."""
         sizes = np.bincount(keys, minlength=count)
         return cls(extent(sizes.cumsum(), sizes), values[keys.argsort(kind="stable")])
 
     def places(self, keys: Ints) -> tuple[Ints, Ints]:
-        """Where the values of all `keys` stand, each after the index of its key."""
+        """Returns where the values of all `keys` stand, each after the index of its key."""
         extents = self.extents.take(keys)
         return _ranges_to(extents >> _SHIFT, extents & _SIZE_MASK)
 

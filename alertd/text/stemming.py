@@ -1,4 +1,4 @@
-"""Stems: what the inflections of a word have in common."""
+"""Finds stems, which are what the inflections of a word have in common."""
 
 import threading
 from functools import cache
@@ -35,13 +35,13 @@ class Analyser:
         return folded, first, further, second_reading[0][0] if second_reading else ""
 
     def sought_stems(self, written: str) -> list[str]:
-        """What a query's word looks for: its stem, and a second one that mostly is the same."""
+        """Returns what a query's word looks for: its stem, and a second one that mostly is the same."""
         if self._ascii_is_plain and written.isascii():
             return [self._stem(written.lower())] * 2
         return self._one_reading(written)[1:3]
 
     def _one_reading(self, written: str) -> list[str]:
-        """The folded word, the two sought stems, and any others."""
+        """Returns the folded word, the two sought stems, and any others."""
         language, lowered = self._language, lower(written, self._language)
         folded = unaccent(lowered, language)
         if self._light and len(folded) <= _LONGEST_INFLECTED:

@@ -1,4 +1,4 @@
-"""A batch of items as arrays of word ids, made once and shared by all that read it."""
+"""Turns a batch of items into arrays of word ids, made once and shared by all that read it."""
 
 import struct
 import threading

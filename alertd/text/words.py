@@ -1,4 +1,4 @@
-"""Where words begin and end. This is the same in every language, so that one search index serves them all."""
+"""Finds where words begin and end. This is the same in every language, so one search index serves them all."""
 
 import re
 import unicodedata
@@ -72,7 +72,7 @@ def without_glottal_stops(word: str) -> str:
 
 
 def is_unspaced(word: str) -> bool:
-    """Whether it is from a script that puts no spaces between words."""
+    """Tells whether a word is from a script that puts no spaces between words."""
     return not word.isascii() and _UNSPACED_WORD.match(word) is not None
 
 
@@ -121,7 +121,7 @@ def _placed_matches(text: str) -> Iterator[tuple[int, int, regex.Match[str]]]:
 
 
 def word_places(text: str) -> Iterator[tuple[int, int]]:
-    """Where each word starts and ends in `text`."""
+    """Yields where each word starts and ends in `text`."""
     for piece in _PLAIN_WORD_OR_PIECE.finditer(text):
         if piece.lastindex:
             yield piece.span(1)
