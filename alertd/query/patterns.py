@@ -23,7 +23,7 @@ _UNSPEAKABLE = re.compile("[^aeiouy]{2,3}[^aeioy]")  # gpu, llm
 _VERSION_START = re.compile(r"[vV]?(\d+)")
 
 
-class Reading(Enum):
+class WordKind(Enum):
     """Says how a plain word of a query is read."""
 
     WORD = auto()  # in any inflection
@@ -42,22 +42,24 @@ def patterns(term: Term, language: str) -> tuple[Pattern, ...]:
     return tuple(found)
 
 
-def reading_of(written: str, term: Term, is_alone: bool, language: str) -> Reading:
+def reading_of(written: str, term: Term, is_alone: bool, language: str) -> WordKind:
     """Tells a name or an acronym from a word, by its capitals and by the dictionary."""
     in_capitals = written.isupper()
     if in_capitals and (is_alone or not term.text.isupper()) and is_everyday_word(written, language):
-        return Reading.CAPITALS
+        return WordKind.CAPITALS
     if term.quoted or language == "none":
-        return Reading.FORM
+        return WordKind.FORM
     if written.islower() or not written.isalpha():
-        return Reading.WORD
+        return WordKind.WORD
     if _ACRONYM_PLURAL.fullmatch(written):
-        return Reading.NAME
+        return WordKind.NAME
     if LANGUAGES[language].snowball == "english":
-        return Reading.WORD if _is_english_word(written, term.shouted) else Reading.NAME
+        return WordKind.WORD if _is_english_word(written, term.shouted) else WordKind.NAME
     # Names are inflected here, so only a last S is kept from the stemmer.
     is_short = len(written) <= LONGEST_ACRONYM and written.isascii()
-    return Reading.NAME if is_short and written.endswith("S") and not _is_own_stem(written, language) else Reading.WORD
+    return (
+        WordKind.NAME if is_short and written.endswith("S") and not _is_own_stem(written, language) else WordKind.WORD
+    )
 
 
 def _is_english_word(written: str, shouted: bool) -> bool:
@@ -145,12 +147,12 @@ def _dotted_name_keys(written: str, form: str, is_alone: bool) -> list[str]:
     return [f"={FREE_DOT}{form}", f"!.{form.upper()}", f"!.{form.capitalize()}", f"=dot{form}"]
 
 
-def _word_keys(written: str, form: str, reading: Reading, language: str) -> list[str]:
-    if reading is Reading.CAPITALS:
+def _word_keys(written: str, form: str, reading: WordKind, language: str) -> list[str]:
+    if reading is WordKind.CAPITALS:
         return [f"!{written}"]
-    if reading is Reading.FORM:
+    if reading is WordKind.FORM:
         return [f"={form}"]
-    if reading is Reading.NAME:
+    if reading is WordKind.NAME:
         return _name_keys(written, form)
     stems = analyser(language).sought_stems(written)
     keys = [f"~{each}" for each in stems]

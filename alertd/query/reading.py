@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from alertd.query.patterns import Reading, patterns, reading_of
+from alertd.query.patterns import WordKind, patterns, reading_of
 from alertd.query.spellings import regroupings
 from alertd.query.tree import DEFAULT_FIELDS, And, Filter, Listed, Near, Node, Not, Or, Side, Term
 
@@ -13,7 +13,7 @@ _FILTERS = {
     "source": "from the source {}",
     "lang": "in the language {}",
 }
-_READINGS = {Reading.NAME: " as a name", Reading.CAPITALS: " in capitals"}
+_READINGS = {WordKind.NAME: " as a name", WordKind.CAPITALS: " in capitals"}
 
 
 class Wording(NamedTuple):
