@@ -41,7 +41,7 @@ _Expression = str | _All | _Any
 
 def translate(tree: Node, syntax: Syntax) -> Translation:
     """Raises UsageError, with the cause, if nothing is left to ask."""
-    reader = _Reader(syntax)
+    reader = _Translator(syntax)
     expression = reader.conjunction([one for one in clauses(tree) if not reader.is_local_filter(one)])
     if expression is None:
         raise UsageError([*reader.gaps, *reader.local_filters, "it has no word to send"][0])
@@ -53,7 +53,7 @@ def translate(tree: Node, syntax: Syntax) -> Translation:
     raise UsageError(f"the query does not fit into {MOST_REQUESTS} requests of {syntax.longest:,} characters")
 
 
-class _Reader:
+class _Translator:
     """Turns nodes into what the service can say. None stands for anything at all."""
 
     def __init__(self, syntax: Syntax) -> None:
@@ -66,7 +66,7 @@ class _Reader:
         """Tells a top-level filter that the service does not know. Each result is held to it, so nothing is lost."""
         if worded_leaves(clause):
             return False
-        trial = _Reader(self._syntax)
+        trial = _Translator(self._syntax)
         trial.conjunction([clause.operand if isinstance(clause, Not) else clause])
         self.local_filters += trial.gaps
         return bool(trial.gaps or trial.is_loose)
@@ -105,7 +105,7 @@ class _Reader:
             node = node.spelled_out()
         if isinstance(node, Or):
             return [term for operand in node.operands for term in self._exclusions(operand)]
-        trial = _Reader(self._syntax)
+        trial = _Translator(self._syntax)
         term = trial._node(node) if self._syntax.negation else None
         exact = not trial.is_loose and not trial.gaps
         if exact and isinstance(term, str) and (self._syntax.excludes_phrases or '"' not in term):
