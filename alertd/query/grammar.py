@@ -92,7 +92,7 @@ def parse(query: str, lists: Lists | None = None) -> Node:
     except _Misfit as misfit:
         raise _syntax_error(query, lexemes, misfit.args[0]) from None
     shouted = query.isupper() and len(query.strip()) > LONGEST_ACRONYM
-    node = _Reader(query, lexemes, lists or {}, shouted).node(tree, _WHOLE_QUERY)
+    node = _TreeBuilder(query, lexemes, lists or {}, shouted).node(tree, _WHOLE_QUERY)
     if "-" in shape and matches_empty_item(node):
         hint = "Put what to find beside what to leave out, as in jaguar -car or (jaguar OR puma) -car."
         raise QueryError("This exclusion alone would match almost everything", query, _culprit(node).start + 1, hint)
@@ -149,7 +149,7 @@ def _syntax_error(query: str, lexemes: list[Lexeme], index: int) -> QueryError:
     return error("This bracket is never closed", opened[-1], "Add a ) where the group ends.")
 
 
-class _Reader(NamedTuple):
+class _TreeBuilder(NamedTuple):
     """Fills the tree of a shape with one query's own lexemes."""
 
     query: str
