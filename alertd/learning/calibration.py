@@ -18,7 +18,7 @@ from alertd.learning.recipe import Recipe
 from alertd.text.ragged import Ints
 
 _TYPICAL_SCORE, _MOST_SCORE = 4, 30
-_TYPICAL_LIKED, _TYPICAL_SKEW = 8, 0.2
+_TYPICAL_SKEW = 0.2
 _LIKENESS_TERMS = 500
 _LEAST_EVIDENCE = 0.02  # in log odds
 _LEAST_EMPHASIS = 0.05  # The hits of a rule such as `source:lwn OR kernel` may hardly hold its words.
@@ -117,8 +117,7 @@ def _prior(examples: Examples, scores: Floats, liked: Floats, trust: float, reci
     miss, hit = recipe.base + np.array([*signs.values()]) @ [getattr(recipe, name) for name in signs]
     if not examples.hit_rate:
         miss = recipe.queryless_base + recipe.queryless_per_lookalike * signs["per_lookalike"]
-    experience = (1 + liked[examples.origins != Origin.QUERY].sum()) / _TYPICAL_LIKED
-    slopes = trust * experience**recipe.slope_growth * np.array([*recipe.slope, recipe.slope[Match.HIT]])
+    slopes = trust * np.array([*recipe.slope, recipe.slope[Match.HIT]])
     # Without a ranker, hits look like typical hits, and other items like the background.
     miss += (1 - trust) * recipe.slope[Match.MISS] * strength(np.zeros(()))
     bases = np.array([miss, trust * hit + (1 - trust) * recipe.base[Match.HIT], -np.inf])

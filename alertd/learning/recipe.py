@@ -46,9 +46,8 @@ class Recipe:
     ample_liked: int = 4  # The same holds with fewer examples than this that count as relevant.
 
     # The prior of the calibration, in log odds. Votes move it by about the spreads.
-    base: Pair = (-0.3, 0.4)  # This is for a typical score in a typical topic.
-    slope: Pair = (8.5, 7.1)
-    slope_growth: float = 0.15  # Slopes grow by this power of the weight of the liked examples.
+    base: Pair = (-0.2, 0.5)  # This is for a typical score in a typical topic.
+    slope: Pair = (9.7, 8.0)
     emphasis: float = 0.8  # A hit gains this if the query's words weigh twice as much in it as is usual.
     base_spread: float = 1.1
     slope_spread: float = 1.4
@@ -75,7 +74,7 @@ class Recipe:
     lowest_f1: float = 0.3  # A topic that does worse than this lowers its thresholds no further.
     asking: float = 2.3  # In a busy topic, asks begin at the alert threshold times this power of the F1.
     busy: float = 0.06  # A topic to which less of the stream is relevant can afford fewer asks.
-    caution: float = 1.2  # Before any vote, a discovery's threshold is higher by this share. Two votes halve it.
+    caution: float = 1.1  # Before any vote, a discovery's threshold is higher by this share. Two votes halve it.
     flood: float = 4.0  # Discoveries may be this many times the hits, and as many more for each one that was liked.
 
 
