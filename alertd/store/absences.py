@@ -43,10 +43,8 @@ def end(db: Database, topic_ids: Iterable[int]) -> None:
 
 def may_return(db: Database, now: float) -> set[int]:
     """Finds the subscriptions that lost their topic or their follow a short time ago."""
-    sql = (
-        """SELECT topic_id FROM absences WHERE since > ?1
+    sql = """SELECT topic_id FROM absences WHERE since > ?1
     UNION SELECT subscription_id FROM follow_gaps WHERE since > ?1"""
-    )
     return {row[0] for row in db.rows(sql, [now - LONGEST_SECONDS])}
 
 

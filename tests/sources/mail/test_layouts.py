@@ -57,7 +57,8 @@ def test_an_interview_stays_whole():
 
 
 STORIES_AFTER_A_LETTER = {
-    "buttons": '<h2>{title}</h2><p>{summary} {summary} {summary}</p><p><b><a href="{url}">Book your place {n}</a></b></p>',
+    "buttons": "<h2>{title}</h2><p>{summary} {summary} {summary}</p>"
+    '<p><b><a href="{url}">Book your place {n}</a></b></p>',
     "one form": '<h2>{title}</h2><p><a href="{url}">It</a> says: {summary}</p><p><b>Why it matters:</b> {summary}</p>',
     "colons": '<p><b>{title}:</b><br>{summary} {summary}</p><p><b>Read more:</b> <a href="{url}">The paper</a>.</p>',
 }
