@@ -2,7 +2,7 @@
 
 python benchmarks/ablation.py CORPORA benchmarks/topics/{reuters,ohsumed}.toml [--only lsa silence] [--seeds 0 1]
 
-The readers are those of filtering.py. To be ten times quicker, it keeps the stream in memory and refits a topic only
+The readers are those of filtering.py. To be quick, it keeps the stream in memory and refits a topic only
 when the stream has doubled, so its F1 is a little lower. It prints what F1 loses without each mechanism, by reader.
 """
 
@@ -53,7 +53,7 @@ MECHANISMS = {
     "signs in the rule": (VOTERS, {"per_hit_rate": NONE, "per_query_term": NONE, "per_brevity": NONE}),
     "signs in the scores": (VOTERS, {"per_lookalike": NONE, "per_skew": NONE, "per_distinctness": NONE}),
     "taught misses": (("examples",), {"per_taught_miss": NONE}),
-    "caution": (("examples",), {"caution": 0}),
+    "caution": (("examples", "brief"), {"caution": 0}),
     "flood limit": (("examples", "no-only"), {"flood": 1e6}),
     "least hit base": (("brief", "no-only"), {"least_hit_base": -99}),
     "wider asks": (("steady",), {"asking": 0}),

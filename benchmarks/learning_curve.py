@@ -1,4 +1,4 @@
-"""Plots what filtering.py printed.
+"""Plots the steady reader's curves from what filtering.py printed.
 
 python benchmarks/learning_curve.py RESULTS.jsonl PICTURE.png
 """
@@ -18,7 +18,8 @@ def main() -> None:
     figure = Figure((7.5, 4), layout="constrained")
     axes = figure.subplots()
     for result in map(json.loads, options.results.read_text(encoding="utf-8-sig").splitlines()):
-        axes.plot(*zip(*result["curve"], strict=True), marker="o", markersize=4, label=result["set"])
+        if result["reader"] == "steady":
+            axes.plot(*zip(*result["curve"], strict=True), marker="o", markersize=4, label=result["set"])
     axes.axhline(0, color="grey", linewidth=1)
     axes.set(xlabel="Votes per topic so far", ylabel="F1 above the rule, on the items that arrive then")
     axes.spines[["top", "right"]].set_visible(False)

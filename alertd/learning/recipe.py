@@ -46,35 +46,36 @@ class Recipe:
     ample_liked: int = 4  # The same holds with fewer examples than this that count as relevant.
 
     # The prior of the calibration, in log odds. Votes move it by about the spreads.
-    base: Pair = (-0.2, 0.5)  # This is for a typical score in a typical topic.
-    slope: Pair = (9.7, 8.0)
+    base: Pair = (-0.05, 0.75)  # This is for a typical score in a typical topic.
+    slope: Pair = (9.4, 7.5)
     emphasis: float = 0.8  # A hit gains this if the query's words weigh twice as much in it as is usual.
     base_spread: float = 1.1
-    slope_spread: float = 1.4
+    slope_spread: float = 1.6
     emphasis_spread: float = 1.0
-    shared: float = 0.5  # This is the correlation between what is learned of hits and of other items.
+    shared: float = 0.55  # This is the correlation between what is learned of hits and of other items.
     likeness_spread: float = 1.5  # A vote moves its look-alikes, and twice as far while the ranker is not trusted.
     likeness_examples: int = 40  # Only so many of the latest votes and examples do.
-    least_hit_base: float = -0.9  # The average hit has at least this, however low it scores.
+    least_hit_base: float = -0.7  # The average hit has at least this, however low it scores.
     added_base: float = 1.7  # The average one of the hits that an edit has added has this.
 
     # Signs that move the base before any vote. Each is the log of a ratio to a typical topic's figure.
-    per_hit_rate: Pair = (0.8, -0.5)  # A rule with many hits misses many items too, and is less exact.
+    per_hit_rate: Pair = (0.8, -0.6)  # A rule with many hits misses many items too, and is less exact.
     per_query_term: Pair = (1.25, 0.5)  # A subject that takes a few words to name has yet more names.
-    per_brevity: Pair = (1.05, -0.45)  # A headline has few words for a rule to match.
-    per_taught_miss: Pair = (0.5, 0)  # The rule misses the taught examples.
+    per_brevity: Pair = (1.15, -0.6)  # A headline has few words for a rule to match.
+    per_taught_miss: Pair = (0.45, 0)  # The rule misses the taught examples.
     per_lookalike: Pair = (0.3, 0.15)  # Much of the background scores as high as the liked items.
-    per_distinctness: Pair = (-0.55, 0)  # The liked items score high, so a typical score is too little.
-    per_skew: Pair = (-3.5, 0)  # The background's high scores are a thin tail, not a broad subject.
+    per_distinctness: Pair = (-0.8, 0)  # The liked items score high, so a typical score is too little.
+    per_skew: Pair = (-4.2, 0)  # The background's high scores are a thin tail, not a broad subject.
     queryless_base: float = -0.1  # Without a query, the look-alikes are the only sign.
     queryless_per_lookalike: float = 1.0
 
     # Thresholds.
-    alert_share: Pair = (0.45, 0.34)  # An item alerts at this share of the F1 that the topic can reach.
+    alert_share: Pair = (0.45, 0.35)  # An item alerts at this share of the F1 that the topic can reach.
     lowest_f1: float = 0.3  # A topic that does worse than this lowers its thresholds no further.
     asking: float = 2.3  # In a busy topic, asks begin at the alert threshold times this power of the F1.
     busy: float = 0.06  # A topic to which less of the stream is relevant can afford fewer asks.
-    caution: float = 1.1  # Before any vote, a discovery's threshold is higher by this share. Two votes halve it.
+    caution: float = 1.2  # The threshold for discoveries starts higher by this share,
+    cautious_votes: int = 20  # and sinks to its usual level in the course of so many votes.
     flood: float = 4.0  # Discoveries may be this many times the hits, and as many more for each one that was liked.
 
 

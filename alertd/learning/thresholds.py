@@ -18,8 +18,8 @@ def thresholds(examples: Examples, probabilities: Reals, recipe: Recipe) -> tupl
     f1, relevant = _outlook(hits, others, examples.hit_rate)
     f1 = max(f1, recipe.lowest_f1)
     alert = f1 * np.array([*recipe.alert_share, recipe.alert_share[Match.HIT]])
-    if examples.hit_rate:  # A reader who does not vote cannot correct discoveries, so these must be surer.
-        alert[Match.MISS] *= 1 + recipe.caution / (1 + examples.votes / 2)
+    if examples.hit_rate:  # A reader who votes little cannot correct discoveries, so these must be surer.
+        alert[Match.MISS] *= 1 + recipe.caution * max(0, 1 - examples.votes / recipe.cautious_votes)
     # A topic that does well has little to gain by asking, and in a quiet one the asks would outnumber the alerts.
     ask = alert * _NEAR_MISS * f1 ** (recipe.asking * min(1, relevant / recipe.busy))
 
