@@ -15,7 +15,7 @@ from pathlib import Path
 from statistics import mean
 
 from alertd import Alertd, Item
-from alertd.learning.spam import Example, mail_features, train
+from alertd.learning.spam import MailExample, mail_features, train
 from alertd.polling.junk import MAX_EXAMPLES
 from alertd.store import items
 
@@ -37,7 +37,7 @@ def measure(spam, ham, size, seeds):
     for seed in seeds:
         (junk, new_spam), (own, new_ham) = halves(spam, seed), halves(ham, seed)
         junk, own = junk[:size], own[:size]
-        model = train([*(Example(one, True) for one in junk), *(Example(one, False) for one in own)])
+        model = train([*(MailExample(one, True) for one in junk), *(MailExample(one, False) for one in own)])
         caught.append(mean(model.score(one) > 0 for one in new_spam))
         held.append(mean(model.score(one) > 0 for one in new_ham))
     figures = {"caught": mean(caught), "least_caught": min(caught), "held": mean(held), "most_held": max(held)}

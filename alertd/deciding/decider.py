@@ -81,7 +81,10 @@ class Decider:
         return hits, always
 
     def assess(self, topic: Topic, stored: Sequence[StoredItem]) -> list[Assessment]:
-        """What the topic's last fitted model makes of these items now. Never fits; safe on any thread."""
+        """Returns what the topic's last fitted model makes of these items now.
+
+        It never fits, and any thread may call it.
+        """
         fitted = self._learning().refitter.last(topic) if stored and self._has_votes(topic) else None
         return self._assess(topic, fitted, stored)
 
@@ -114,11 +117,11 @@ class Decider:
             self._learning().trainer.save()
 
     def learned_words(self, topic: Topic, count: int = 12) -> tuple[list[str], list[str]]:
-        """The words that weigh most for the topic, and against it."""
+        """Returns the words that weigh most for the topic, and against it."""
         return self._learning().learned_words(topic, count) if self._has_votes(topic) else ([], [])
 
     def examples(self, topic: Topic) -> "tuple[Examples, list[votes.Vote]] | None":
-        """What the topic learns from, and the votes that are its first rows. None without votes."""
+        """Returns what the topic learns from and the votes that are its first rows, or None without votes."""
         return self._learning().trainer.examples(topic)
 
     def _has_votes(self, topic: Topic) -> bool:
@@ -146,7 +149,7 @@ class Decider:
         return model, self._sentences.compute(model, news)
 
     def _learning(self) -> "Learner":
-        """SciPy is not loaded until some topic has a vote."""
+        """Returns the learner, made on first use. SciPy is not loaded until some topic has a vote."""
         from alertd.deciding.learner import Learner
 
         with self._starting:

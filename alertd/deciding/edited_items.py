@@ -22,7 +22,7 @@ class BeforeEdit:
         return [ruling for ruling in rulings if ruling.item_id not in self.item_ids or self._is_news(ruling)]
 
     def _is_news(self, ruling: Ruling) -> bool:
-        """An edit is news to a topic whose query, or whose `always`, the item has just come to match."""
+        """Tells whether an edit is news to a topic, whose query or `always` the item must just have come to match."""
         pair, new = ruling[:2], ruling.assessment
         old = self.decisions.get(pair)
         if old and (old.verdict == "alert" or new.verdict != "alert"):

@@ -1,4 +1,4 @@
-"""What the edits of a topic's query mean for its model, whose votes were cast under earlier queries."""
+"""Works out what edits of a topic's query mean for its model, whose votes were cast under earlier queries."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress

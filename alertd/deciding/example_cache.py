@@ -25,7 +25,10 @@ class EmbeddingFailed(Exception):
 
 
 class ExampleCache:
-    """A stored item is known by its id, and any other text by its hash. One thread at a time may use it."""
+    """Remembers examples.
+
+    A stored item is known by its id, and any other text by its hash. One thread at a time may use it.
+    """
 
     def __init__(self, db: Database, sentences: Sentences) -> None:
         self._db, self._sentences = db, sentences

@@ -50,7 +50,7 @@ class Gathered(NamedTuple):
 
 
 class Gatherer:
-    """One thread at a time may use it."""
+    """Gathers a topic's examples. One thread at a time may use it."""
 
     def __init__(self, workspace: Workspace, sentences: Sentences) -> None:
         self._workspace, self._db = workspace, workspace.db

@@ -1,4 +1,4 @@
-"""One-of: within a user's group of topics, an item goes to the best one only."""
+"""Gives an item to only the best topic of a user's group."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -16,7 +16,7 @@ _RULE_PROBABILITY = 0.7
 
 
 def outranked(roster: Roster, batch: Batch, assessments: Assessments) -> list[tuple[int, int]]:
-    """The keys of the assessments that lose to another topic's. An `always` never loses."""
+    """Returns the keys of the assessments that lose to another topic's. An `always` never loses."""
     rivals = defaultdict(list)
     for row, topic_id in assessments:
         if (topic := roster.topics[topic_id]).group is not None:

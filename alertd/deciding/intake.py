@@ -75,11 +75,11 @@ class Intake:
         return set.union(*self.decider.rule_hits(self._workspace.current_roster(), Batch(stored))) if stored else set()
 
     def take(self, arrivals: Sequence[Arrival]) -> list[Decision]:
-        """In one transaction."""
+        """Decides on the arrivals and stores them, in one transaction."""
         return self.take_all([arrivals])
 
     def take_all(self, batches: Iterable[Sequence[Arrival]]) -> list[Decision]:
-        """A transaction for each batch. While SQLite stores one, the next is decided on another core."""
+        """Takes each batch in a transaction. While SQLite stores one, the next is decided on another core."""
         made: list[Decision] = []
         commit: Callable[[], None] | None = None
         with self.turn, collector_paused(), ThreadPoolExecutor(1, "commit") as writer:
@@ -148,7 +148,7 @@ class Intake:
         return commit
 
     def _edits(self, arrivals: Sequence[Arrival]) -> tuple[list[StoredItem], list[StoredItem]]:
-        """The old and new versions of edited items that are still stored."""
+        """Returns the old and new versions of edited items that are still stored."""
         edits = {id: tidy(item, arrival.source) for arrival in arrivals for id, item in arrival.edited.items()}
         stored = items.by_ids(self._workspace.db, edits).values()
         before = [old for old in stored if replace(edits[old.id], published=old.item.published) != old.item]
@@ -219,7 +219,7 @@ def _line(text: str) -> str:
 
 
 def _storable(text: str) -> str:
-    """SQLite takes no lone surrogate, and its text functions stop at a NUL."""
+    """Cleans text for SQLite, which takes no lone surrogate, and whose text functions stop at a NUL."""
     text = text.replace("\0", "")
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 

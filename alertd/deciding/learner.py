@@ -1,4 +1,4 @@
-"""The learned topics: refits those that need it, and gives their predictions."""
+"""Refits the learned topics that need it, and gives their predictions."""
 
 import time
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ from alertd.domain.decision import Assessment
 from alertd.domain.item import StoredItem
 from alertd.learning.features import MOST_CHARACTERS
 from alertd.learning.model import fit_model
-from alertd.learning.reasons import Wording
+from alertd.learning.reasons import ShownTerms
 from alertd.learning.recipe import RECIPE
 from alertd.store import examples, items, samples, votes
 from alertd.text.batch import Batch
@@ -66,7 +66,10 @@ class Learner:
             self._scorer.put(topic_id, fitted)
 
     def _renew_oldest(self, roster: Roster, arriving: int) -> None:
-        """A model without new votes follows the stream too, at a pace that does not hold up the intake."""
+        """Refits the oldest models.
+
+        A model without new votes follows the stream too, at a pace that does not hold up the intake.
+        """
         last_id, now = items.next_id(self._db) - 1, time.time()
         # While the stream is short, models are outgrown fast, and one that was taught before it began knows nothing.
         young = last_id - arriving < RECIPE.stream_items
@@ -107,7 +110,7 @@ class Learner:
         unvoted = sorted(set(fitted.stored.hit_ids.tolist()) - {vote.stored.id for vote in cast})[-_ITEMS_FOR_WORDS:]
         labelled += [(hit, True) for hit in samples.openings(self._db, unvoted, MOST_CHARACTERS).values()]
         openings = [replace(item, text=item.text[:MOST_CHARACTERS]) for item, _ in labelled]
-        wording = Wording(tokenize(openings, topic.language))
+        wording = ShownTerms(tokenize(openings, topic.language))
         sides = np.array([1 if relevant else -1 for _, relevant in labelled])
         liked, disliked = (wording.heaviest(model, sides, sign, count, topic.rule.stems) for sign in (1, -1))
         return liked, disliked

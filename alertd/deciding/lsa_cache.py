@@ -1,4 +1,4 @@
-"""Keeps one current lsa of components for each language, learned only from what every user may see."""
+"""Keeps the current LSA components of each language, learned only from what every user may see."""
 
 from weakref import WeakValueDictionary
 

@@ -18,7 +18,7 @@ REVIEW_SECONDS = 3600  # Every topic is looked at this often, which tries failed
 
 
 class Refitter:
-    """Any thread may call it."""
+    """Refits topics. Any thread may call it."""
 
     def __init__(self, workspace: Workspace, trainer: Trainer, sentence_models: SentenceModels) -> None:
         self._stopping = workspace.stopping

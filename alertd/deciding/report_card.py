@@ -1,4 +1,4 @@
-"""A topic's report card. It judges only predictions that were made before the vote on them."""
+"""Works out a topic's report card. It counts only predictions that were made before the vote on them."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -29,7 +29,7 @@ class ReportCard(NamedTuple):
 
     @property
     def precision(self) -> float | None:
-        """The share of voted alerts that were relevant."""
+        """Gives the share of voted alerts that were relevant."""
         return self.alerts.precision
 
 

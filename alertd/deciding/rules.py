@@ -1,4 +1,4 @@
-"""Every running topic's query and `always`, in one matcher for each language."""
+"""Holds every running topic's query and `always`, in one matcher for each language."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ class Rules:
         self._languages: dict[str, _LanguageRules] = {}
 
     def hits(self, roster: Roster, batch: Batch) -> tuple[list[Hit], list[Hit]]:
-        """Those of queries, and those of `always`."""
+        """Returns the hits of queries, and those of `always`."""
         if roster is not self._roster:
             self._follow(roster)
         hits: tuple[list[Hit], list[Hit]] = [], []

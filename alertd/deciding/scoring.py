@@ -16,7 +16,7 @@ from alertd.domain.decision import Assessment, Verdict
 from alertd.learning.encoding import Encoding
 from alertd.learning.examples import Match
 from alertd.learning.features import Flags, Floats, vectorize
-from alertd.learning.reasons import Wording
+from alertd.learning.reasons import ShownTerms
 from alertd.learning.stack import ModelStack
 from alertd.text.batch import Batch
 from alertd.text.ragged import Ints
@@ -38,8 +38,8 @@ class BatchFeatures:
         return vectorize(self.tokens)
 
     @cached_property
-    def wording(self) -> Wording:
-        return Wording(self.tokens)
+    def wording(self) -> ShownTerms:
+        return ShownTerms(self.tokens)
 
     def lacks_sentence(self, encoding: Encoding, row: int) -> bool:
         return bool(encoding.embeddings) and self.batch.stored[row].id not in self._sentences

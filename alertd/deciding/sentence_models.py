@@ -18,7 +18,10 @@ GRACE_SECONDS = 86400
 
 
 class SentenceModels:
-    """Any thread may call it. A model's name is the empty string where words alone serve."""
+    """Keeps track of the sentence models.
+
+    Any thread may call it. A model's name is the empty string where words alone serve.
+    """
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
@@ -56,7 +59,10 @@ class SentenceModels:
 
     @property
     def on_workers(self) -> bool:
-        """Only a model that the config names runs on a cluster, so no text goes through the broker unasked."""
+        """Tells whether workers run the model.
+
+        Only a model that the config names runs on a cluster, so no text goes through the broker unasked.
+        """
         settings = self._workspace.roster.settings
         return settings.cluster is not None and settings.learning.embeddings is not None
 

@@ -21,7 +21,7 @@ _REMEMBERED = 4000  # This covers a turn of the intake, in about 4 MB.
 
 
 class Sentences:
-    """Any thread may call it."""
+    """Computes and remembers sentence vectors. Any thread may call it."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace

@@ -1,4 +1,4 @@
-"""An item's dense features: its LSA components, then its sentence vector. A model may do without either."""
+"""Gives an item's dense features: its LSA components, then its sentence vector. A model may do without either."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

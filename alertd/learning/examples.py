@@ -1,4 +1,4 @@
-"""What a topic learns from. An example is a text with a label, a weight and an origin."""
+"""Defines what a topic learns from. An example is a text with a label, a weight and an origin."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -102,7 +102,10 @@ class Examples:
 
     @property
     def is_broad(self) -> bool:
-        """A rule that matches most of the stream, such as `source:arxiv`, says nothing of what is wanted from it."""
+        """Tells whether the rule matches most of the stream, as `source:arxiv` may.
+
+        Such a rule says nothing of what is wanted from it.
+        """
         return self.hit_rate > 0.7 and int((self.hit & self.sampled).sum()) >= 50
 
     @property

@@ -29,7 +29,7 @@ _LONGEST_WORD = 30
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
-class Occurrences(NamedTuple):
+class TermOccurrences(NamedTuple):
     rows: Ints
     columns: Ints
     places: Ints  # in `Tokens.word_ids`
@@ -37,7 +37,7 @@ class Occurrences(NamedTuple):
 
 
 def vectorize(tokens: Tokens) -> csr_array:
-    """A row of unit length for each item. Counts are damped, and a word in the title counts twice."""
+    """Returns a row of unit length for each item. Counts are damped, and a word in the title counts twice."""
     terms, pieces = term_occurrences(tokens), _piece_occurrences(tokens)
     vectors = _damped_counts(tokens, terms) + _damped_counts(tokens, pieces) * np.float32(RECIPE.piece_weight)
     vectors.data **= np.float32(0.7)
@@ -58,7 +58,7 @@ def scale_columns(vectors: csr_array, factors: Floats) -> csr_array:
 
 
 def select_columns(vectors: csr_array, columns: Ints) -> csr_array:
-    """As `vectors[:, columns]` for sorted columns, but quick for one item too."""
+    """Returns `vectors[:, columns]` for sorted columns, and is quick for one item too."""
     if vectors.nnz < WIDTH // 200:
         places, kept = positions_in(columns, vectors.indices)
     else:
@@ -73,7 +73,7 @@ def select_columns(vectors: csr_array, columns: Ints) -> csr_array:
 
 
 def positions_in(columns: Ints, wanted: Ints) -> tuple[Ints, Flags]:
-    """Where each wanted column stands among the sorted `columns`, and whether it is there at all."""
+    """Finds where each wanted column stands among the sorted `columns`, and whether it is there at all."""
     if not len(columns):
         return np.zeros(len(wanted), np.intp), np.zeros(len(wanted), bool)
     places = np.minimum(columns.searchsorted(wanted), len(columns) - 1)
@@ -81,14 +81,14 @@ def positions_in(columns: Ints, wanted: Ints) -> tuple[Ints, Flags]:
 
 
 def frequent_columns(vectors: csr_array, least: int) -> tuple[Ints, Ints]:
-    """The columns that at least so many rows hold, and how many hold each."""
+    """Returns the columns that at least so many rows hold, and how many hold each."""
     held = np.sort(vectors.indices)
     starts = np.flatnonzero(np.diff(held, prepend=-1))
     counts = np.diff(starts, append=len(held))
     return held[starts[counts >= least]], counts[counts >= least]
 
 
-def term_occurrences(tokens: Tokens) -> Occurrences:
+def term_occurrences(tokens: Tokens) -> TermOccurrences:
     rows, places = _first_words(tokens, MOST_WORDS)
     word_ids = tokens.word_ids[places]
     hashes = tokens.lexicon.stem_hashes[word_ids].astype(np.uint64)
@@ -99,10 +99,10 @@ def term_occurrences(tokens: Tokens) -> Occurrences:
         firsts = np.flatnonzero(unspaced[:-1] & unspaced[1:] & (rows[:-1] == rows[1:]))
     columns = np.concatenate([(hashes % WIDTH).astype(np.int64), _mixed([hashes[firsts], hashes[firsts + 1]])])
     lengths = np.repeat([1, 2], [len(rows), len(firsts)])
-    return Occurrences(np.append(rows, rows[firsts]), columns, np.append(places, places[firsts]), lengths)
+    return TermOccurrences(np.append(rows, rows[firsts]), columns, np.append(places, places[firsts]), lengths)
 
 
-def _piece_occurrences(tokens: Tokens) -> Occurrences:
+def _piece_occurrences(tokens: Tokens) -> TermOccurrences:
     """Runs of four letters tie "nephritis" to "nephrotic", where a headline has too few words to do it."""
     rows, places = _first_words(tokens, _OPENING_WORDS)
     words, which = _distinct_words(tokens, tokens.word_ids[places])
@@ -112,7 +112,7 @@ def _piece_occurrences(tokens: Tokens) -> Occurrences:
     columns = _mixed([letters[offset : offset + count] for offset in range(_PIECE_LETTERS)])
     sizes = np.fromiter(map(len, marked), np.int64, len(marked))
     owners, starts = ranges((sizes.cumsum() - sizes)[which], np.maximum(sizes - _PIECE_LETTERS + 1, 0)[which])
-    return Occurrences(rows[owners], columns[starts], places[owners], np.ones(len(owners), np.int8))
+    return TermOccurrences(rows[owners], columns[starts], places[owners], np.ones(len(owners), np.int8))
 
 
 def _first_words(tokens: Tokens, most: int) -> tuple[Ints, Ints]:
@@ -132,7 +132,7 @@ def _mixed(parts: list[NDArray[np.uint64]]) -> Ints:
     return (mixed >> np.uint64(64 - COLUMN_BITS)).astype(np.int64)
 
 
-def _damped_counts(tokens: Tokens, found: Occurrences) -> csr_array:
+def _damped_counts(tokens: Tokens, found: TermOccurrences) -> csr_array:
     cells = found.rows << COLUMN_BITS | found.columns
     cells = np.concatenate([cells, cells[found.places < tokens.bounds[1::2][found.rows]]])
     cells.sort()

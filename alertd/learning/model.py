@@ -1,4 +1,4 @@
-"""A topic's model: its ranker, calibration and thresholds, folded into a few plain arrays."""
+"""Folds a topic's ranker, calibration and thresholds into a few plain arrays, which are its model."""
 
 from dataclasses import dataclass, replace
 

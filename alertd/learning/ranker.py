@@ -61,7 +61,7 @@ class Vocabulary(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Ranker:
-    """A score counts standard deviations above the background's median."""
+    """Scores items. A score counts standard deviations above the background's median."""
 
     terms: Floats  # by the vocabulary's columns
     dense: Floats

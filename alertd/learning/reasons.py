@@ -1,4 +1,4 @@
-"""The words behind a model's predictions. Models hold only hashes, so a word is always read from an item at hand."""
+"""Finds the words behind a model's predictions. Models hold only hashes, so a word is read from an item at hand."""
 
 from collections.abc import Collection, Sequence
 from itertools import pairwise
@@ -13,7 +13,7 @@ from alertd.text.tokens import Tokens
 MOST_WORDS = 4
 
 
-class Wording:
+class ShownTerms:
     """The distinct terms of each item that could be shown to a reader."""
 
     def __init__(self, tokens: Tokens) -> None:

@@ -1,4 +1,4 @@
-"""A linear spam filter, with a threshold set on mail that the model had not seen."""
+"""Trains a linear spam filter, with a threshold set on mail that the model had not seen."""
 
 import re
 from collections.abc import Sequence
@@ -26,14 +26,17 @@ _DIGITS = str.maketrans("123456789", "0" * 9)
 
 
 @dataclass(frozen=True, slots=True)
-class Example:
+class MailExample:
     features: Features
     spam: bool
     corrected: bool = False  # its owner has said that it is no spam
 
 
 def mail_features(mails: Sequence[Item]) -> list[Features]:
-    """The words and looks of each mail, and again the words of its subject and sender. No language is assumed."""
+    """Hashes the words and looks of each mail, and again the words of its subject and sender.
+
+    No language is assumed.
+    """
     if not mails:
         return []
     fields = [(Item(title=mail.title, text=mail.text[:TEXT_CHARS]), Item(title=mail.author)) for mail in mails]
@@ -46,7 +49,7 @@ def mail_features(mails: Sequence[Item]) -> list[Features]:
 
 
 def _looks(mail: Item) -> Features:
-    """Its punctuation, the shapes of its numbers and its rough length."""
+    """Hashes a mail's punctuation, the shapes of its numbers and its rough length."""
     text = f"{mail.title} {mail.text}"
     marks = {*_SIGN_OR_NUMBER.findall(text.lower().translate(_DIGITS)), f"length {len(text).bit_length()}"}
     return np.array([stem_hash(f" {mark!a}") for mark in marks], np.uint32) if text.strip() else np.zeros(0, np.uint32)
@@ -60,7 +63,7 @@ class SpamModel:
     bias: float  # with the threshold taken off
 
     def score(self, features: Features) -> float:
-        """Above zero for spam."""
+        """Returns a score that is above zero for spam."""
         places = self.features.searchsorted(features).clip(max=len(self.features) - 1)
         known = places[self.features[places] == features]
         scales = self.scales[known]
@@ -76,8 +79,8 @@ class SpamModel:
         return cls(np.frombuffer(data, "<u4", size), floats[size : 2 * size], floats[2 * size : -1], float(floats[-1]))
 
 
-def train(examples: Sequence[Example]) -> SpamModel | None:
-    """None while there is too little to learn from."""
+def train(examples: Sequence[MailExample]) -> SpamModel | None:
+    """Returns a model, or None while there is too little to learn from."""
     # Copies of one mail would vouch for each other across the folds. A correction outranks its copies.
     ranked = sorted(examples, key=lambda example: (example.corrected, example.spam))
     examples = list({example.features.tobytes(): example for example in ranked if len(example.features)}.values())
@@ -92,13 +95,13 @@ def train(examples: Sequence[Example]) -> SpamModel | None:
 
 
 def _threshold(ham: NDArray[np.float64], spam: NDArray[np.float64]) -> float:
-    """Above 99% of the owner's mail, and further still while there are few examples."""
+    """Sets the threshold above 99% of the owner's mail, and further still while there are few examples."""
     ham_edge, spam_edge = np.quantile(ham, 0.99), np.quantile(spam, 0.05)
     doubt = DOUBT / np.sqrt(min(len(ham), 4 * len(spam)))
     return float(ham_edge + max(doubt, WAY_TO_SPAM * (spam_edge - ham_edge)))
 
 
-def _unseen_scores(examples: Sequence[Example]) -> NDArray[np.float64]:
+def _unseen_scores(examples: Sequence[MailExample]) -> NDArray[np.float64]:
     scores = np.zeros(len(examples))
     for fold in range(FOLDS):
         model = _fit([example for n, example in enumerate(examples) if n % FOLDS != fold], 0)
@@ -106,7 +109,7 @@ def _unseen_scores(examples: Sequence[Example]) -> NDArray[np.float64]:
     return scores
 
 
-def _fit(examples: Sequence[Example], threshold: float) -> SpamModel:
+def _fit(examples: Sequence[MailExample], threshold: float) -> SpamModel:
     from scipy.sparse import csr_array
     from sklearn.preprocessing import normalize
     from sklearn.svm import LinearSVC
@@ -125,10 +128,10 @@ def _fit(examples: Sequence[Example], threshold: float) -> SpamModel:
 
 
 def _scales(columns: NDArray[np.intp], in_spam: NDArray[np.bool_], spam: NDArray[np.bool_]) -> NDArray[np.float64]:
-    """A feature counts for more the rarer it is, and the more it leans to one side."""
+    """Weighs the features. One counts for more the rarer it is, and the more it leans to one side."""
     counts, spam_counts = np.bincount(columns), np.bincount(columns, weights=in_spam)
     smoothing = 1 / len(spam)
     odds = (spam_counts / spam.sum() + smoothing) / ((counts - spam_counts) / (~spam).sum() + smoothing)
-    rarity = 1 + np.log((1 + len(spam)) / (1 + counts))
-    scales: NDArray[np.float64] = np.sqrt(rarity * (np.abs(np.log(odds)) + 0.01))
+    idf = 1 + np.log((1 + len(spam)) / (1 + counts))
+    scales: NDArray[np.float64] = np.sqrt(idf * (np.abs(np.log(odds)) + 0.01))
     return scales

@@ -1,4 +1,4 @@
-"""Many models side by side, so that a batch meets them all in one product."""
+"""Lays many models side by side, so that a batch meets them all in one product."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -17,7 +17,7 @@ _SHARED_BY = 8  # a column that one model in so many weighs is quicker to keep d
 
 
 class Predictions(NamedTuple):
-    """Each has a row for every item and a column for every model."""
+    """Holds arrays with a row for every item and a column for every model."""
 
     scores: Floats
     probabilities: Floats
@@ -26,7 +26,7 @@ class Predictions(NamedTuple):
 
 
 class ModelStack:
-    """The models must share their dense features."""
+    """Predicts with many models at once. They must share their dense features."""
 
     def __init__(self, models: Sequence[Model]) -> None:
         self.models = models
@@ -56,7 +56,7 @@ class ModelStack:
 
 
 def _weight_rows(models: Sequence[Model]) -> csr_array:
-    """A row for each model's ranker, then one for each model's likeness."""
+    """Returns a row for each model's ranker, then one for each model's likeness."""
     rows = [(model, side, model.weights[:, side] != 0) for side in (0, 1) for model in models]
     bounds = np.cumsum([0, *(int(kept.sum()) for _, _, kept in rows)], dtype=np.int32)
     columns = np.concatenate([model.columns[kept] for model, _, kept in rows])

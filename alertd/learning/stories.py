@@ -15,7 +15,7 @@ _KEY_RECORD = np.dtype([("key", "<u4"), ("item_id", "<i8")])
 
 
 def group(sketches: Sequence[Sketch]) -> dict[int, int]:
-    """For each item's id, the id of the first item with its story.
+    """Maps each item's id to the id of the first item with its story.
 
     An item must be like that first one: a chain of small changes would join different stories.
     """
@@ -34,7 +34,7 @@ def group(sketches: Sequence[Sketch]) -> dict[int, int]:
 
 
 def _likeliest(sharers: list[deque[int]]) -> list[int]:
-    """A rare key says more than many common ones."""
+    """Picks the likeliest candidates. A rare key says more than many common ones."""
     weights: dict[int, float] = defaultdict(float)
     for positions in sharers:
         for position in positions:
@@ -43,12 +43,12 @@ def _likeliest(sharers: list[deque[int]]) -> list[int]:
 
 
 def pack_keys(sketches: Iterable[Sketch]) -> bytes:
-    """What a digest keeps of its stories. The packs of several digests may be joined."""
+    """Packs what a digest keeps of its stories. The packs of several digests may be joined."""
     return np.array([(key, sketch.stored.id) for sketch in sketches for key in sketch.keys], _KEY_RECORD).tobytes()
 
 
 def similar_ids(packed: bytes, sketches: Sequence[Sketch]) -> list[int]:
-    """The packed items that may tell one of these stories."""
+    """Returns the packed items that may tell one of these stories."""
     records = np.frombuffer(packed, _KEY_RECORD)
     keys = np.array([key for sketch in sketches for key in sketch.keys], np.uint32)
     by_key: dict[int, deque[int]] = defaultdict(lambda: deque(maxlen=_KEPT_PER_KEY))

@@ -62,7 +62,10 @@ def _alike(a: Sketch, b: Sketch) -> bool:
 
 
 def _is_passed_on(a: StoredItem, b: StoredItem) -> bool:
-    """An aggregator hides the link, but its item has the publisher and about the time of the one that it passes on."""
+    """Tells whether one item is an aggregator's copy of the other.
+
+    An aggregator hides the link, but its item has the publisher and about the time of the one that it passes on.
+    """
     one, other = a.item, b.item
     if not (one.publisher or other.publisher) or host(one) != host(other) or not (one.published and other.published):
         return False
@@ -93,7 +96,10 @@ def _shared_pairs(a: Sketch, b: Sketch) -> float:
 
 
 def _may_be_a_new_event(a: Sketch, b: Sketch, length: float) -> bool:
-    """A status page says "Service restored" each time in the same words, and means it each time."""
+    """Tells whether like words may report a new event.
+
+    A status page says "Service restored" each time in the same words, and means it each time.
+    """
     one, other = a.stored.item, b.stored.item
     dated = (one.published - other.published).total_seconds() if one.published and other.published else None
     gap = abs(a.stored.seen_at - b.stored.seen_at if dated is None else dated)
@@ -112,7 +118,7 @@ def _one_publisher(a: Sketch, b: Sketch) -> bool:
 
 
 def _title_fits(a: Sketch, b: Sketch) -> bool:
-    """One title says nothing that the other item does not."""
+    """Tells whether one title says nothing that the other item does not."""
     return any(x.title and y.words.issuperset(x.title) for x, y in ((a, b), (b, a)))
 
 
@@ -145,7 +151,10 @@ def _disagree(a: Sketch, b: Sketch) -> bool:
 
 
 def _fill_one_form(a: Sketch, b: Sketch, subject_a: set[str], subject_b: set[str]) -> bool:
-    """The titles are equal but for a subject of each one's own, or each text has a passage of its own."""
+    """Tells whether both fill in one form.
+
+    The titles are equal but for a subject of each one's own, or each text has a passage of its own.
+    """
     frame_a, frame_b = ([word for word in x.title if word not in subject_a | subject_b] for x in (a, b))
     if subject_a and subject_b and frame_a == frame_b:
         return True
@@ -153,13 +162,16 @@ def _fill_one_form(a: Sketch, b: Sketch, subject_a: set[str], subject_b: set[str
 
 
 def _own_passage(sketch: Sketch, other: Sketch) -> int:
-    """The most words in a row of which the other text has no pair. A rewrite keeps a phrase here and there."""
+    """Counts the most words in a row of which the other text has no pair. A rewrite keeps a phrase here and there."""
     runs = groupby(pairwise(sketch.text), other.pairs.__contains__)
     return max((len(list(run)) for shared, run in runs if not shared), default=0)
 
 
 def _addition_matters(longer: Sketch, added: set[str], other: Sketch) -> bool:
-    """Much more is the article behind a summary, but a word or two can deny a story or change its subject."""
+    """Tells whether added words make another story.
+
+    Much more is the article behind a summary, but a word or two can deny a story or change its subject.
+    """
     if len(added) >= REWRITE_PLACES:
         return False
     in_title = added.intersection(longer.title)  # "Linux kernel (Azure)" beside "Linux kernel"
@@ -168,7 +180,10 @@ def _addition_matters(longer: Sketch, added: set[str], other: Sketch) -> bool:
 
 
 def _titles_disagree(a: Sketch, b: Sketch) -> bool:
-    """A text often mentions the subject of its sister story, so titles are compared by themselves."""
+    """Tells whether the titles disagree.
+
+    A text often mentions the subject of its sister story, so titles are compared by themselves.
+    """
     only_a, only_b = set(a.title).difference(b.title), set(b.title).difference(a.title)
     if TURNING_WORDS & (only_a | only_b) or (only_a & a.figures and only_b & b.figures):
         return True
@@ -176,7 +191,7 @@ def _titles_disagree(a: Sketch, b: Sketch) -> bool:
 
 
 def _figures_disagree(a: Sketch, b: Sketch) -> bool:
-    """One stands in another's place, or a rewrite brings other figures under another title."""
+    """Tells whether one figure stands in another's place, or a rewrite brings other figures under another title."""
     only_a, only_b = a.figures - b.figures, b.figures - a.figures
     if only_a and only_b and (_swapped(a, only_a, b, only_b) or (a.title != b.title and _shared_pairs(a, b) < COPIED)):
         return True
@@ -184,7 +199,7 @@ def _figures_disagree(a: Sketch, b: Sketch) -> bool:
 
 
 def _swapped(a: Sketch, only_a: set[str], b: Sketch, only_b: set[str]) -> bool:
-    """Whether one of these words stands in a where one of those stands in b."""
+    """Tells whether one of these words stands in a where one of those stands in b."""
     return bool(only_a and only_b) and not set(_neighbours(a, only_a)).isdisjoint(_neighbours(b, only_b))
 
 
@@ -197,5 +212,5 @@ def _neighbours(sketch: Sketch, words: set[str]) -> Iterator[tuple[str, str]]:
 
 
 def _places(sketch: Sketch, words: set[str]) -> int:
-    """How many different runs of these words the text has."""
+    """Counts how many different runs of these words the text has."""
     return len({tuple(run) for own, run in groupby(sketch.text, words.__contains__) if own})

@@ -1,4 +1,4 @@
-"""What is needed of an item to tell whether another has its story."""
+"""Sketches what is needed of an item to tell whether another has its story."""
 
 import re
 import zlib
@@ -68,7 +68,7 @@ class Sketch:
 
     @cached_property
     def text(self) -> list[str]:
-        """Empty if it does little but repeat the title."""
+        """Gives the text's stems, or none if it does little but repeat the title."""
         text = self._stems(self._tokens.word_ids[self._tokens.bounds[1] :])
         return [] if self.title and text[: len(self.title)] == self.title and len(text) < len(self.title) + 6 else text
 
@@ -94,7 +94,7 @@ class Sketch:
 
     @cached_property
     def figure_slots(self) -> dict[tuple[str, str, str], set[str]]:
-        """The figures of the text, by the words around them."""
+        """Gives the figures of the text, by the words around them."""
         slots, text = defaultdict(set), self.text
         for far, near, word, after in zip(text, text[1:], text[2:], text[3:], strict=False):
             if word in self.figures:
@@ -149,7 +149,10 @@ def host(item: Item) -> str:
 
 
 def _headline(item: Item) -> str:
-    """Without the publisher's name. Any other ending stays, since it may be all that tells two items apart."""
+    """Returns the title without the publisher's name.
+
+    Any other ending stays, since it may be all that tells two items apart.
+    """
     title = item.title[:_TITLE_CHARS]
     found = _SUFFIX.fullmatch(title)
     if found and (is_relayed(item) or "".join(found[2].lower().removeprefix("the ").split()) in host(item)):
@@ -158,11 +161,11 @@ def _headline(item: Item) -> str:
 
 
 def _comparable(item: Item, text_chars: int) -> Item:
-    """In which 1.2.3 and 2024-3094 are each one word."""
+    """Returns the item with 1.2.3 and 2024-3094 each made one word."""
     text = _CREDIT.sub("", item.text[:text_chars])
     return Item(title=_INSIDE_FIGURE.sub("x", _headline(item)), text=_INSIDE_FIGURE.sub("x", text))
 
 
 def _length(words: list[str]) -> float:
-    """In words; a letter of a script without spaces is half of one."""
+    """Counts the words. A letter of a script without spaces is half of one."""
     return len(words) if "".join(words).isascii() else len(words) - sum(map(is_unspaced, words)) / 2

@@ -11,7 +11,7 @@ import numpy as np
 
 from alertd.base.errors import SourceError
 from alertd.domain.item import Item
-from alertd.learning.spam import Example, SpamModel, mail_features, train
+from alertd.learning.spam import MailExample, SpamModel, mail_features, train
 from alertd.polling.mail_parsing import parse_mails
 from alertd.sources.mail.connection import Address, connect
 from alertd.sources.mail.folder import Cursor, Folder
@@ -123,14 +123,14 @@ class JunkFilter:
         if version == spam.trained_on(db, source.id):
             return
         wanted = [stored.item for stored in stored_items.by_ids(db, voted).values()]
-        corrections = [Example(features, spam=False, corrected=True) for features in mail_features(wanted)]
+        corrections = [MailExample(features, spam=False, corrected=True) for features in mail_features(wanted)]
         if model := train([*map(_for_training, spam.examples(db, source.id)), *corrections]):
             with db.write():
                 spam.put_model(db, source.id, model.to_bytes(), version)
 
 
-def _for_training(example: StoredExample) -> Example:
-    return Example(np.frombuffer(example.features, "<u4"), example.label == "junk", example.label == "rescued")
+def _for_training(example: StoredExample) -> MailExample:
+    return MailExample(np.frombuffer(example.features, "<u4"), example.label == "junk", example.label == "rescued")
 
 
 def _joined(items: Sequence[Item]) -> Item:

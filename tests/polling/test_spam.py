@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from alertd.domain.item import Item
-from alertd.learning.spam import Example, SpamModel, mail_features, train
+from alertd.learning.spam import MailExample, SpamModel, mail_features, train
 from alertd.polling import junk
 from alertd.store import spam
 from tests.support.dovecot import letter
@@ -111,7 +111,7 @@ def test_only_the_newest_examples_are_kept(app, mailbox, monkeypatch):
 
 
 def examples(items, spam):
-    return [Example(features, spam) for features in mail_features(items)]
+    return [MailExample(features, spam) for features in mail_features(items)]
 
 
 def test_a_stored_model_scores_as_it_did_and_passes_mail_without_words():
@@ -128,7 +128,7 @@ def test_it_catches_95_percent_of_enrons_spam_and_holds_at_most_1_percent_of_its
     random.Random(0).shuffle(rows)
     features = mail_features([Item(title=row["title"], text=row["text"]) for row in rows])
     is_spam = np.array(["spam" in row["labels"] for row in rows])
-    model = train(list(map(Example, features[::2], is_spam[::2])))
+    model = train(list(map(MailExample, features[::2], is_spam[::2])))
     held = np.array([model.score(one) > 0 for one in features[1::2]])
     assert held[is_spam[1::2]].mean() >= 0.95
     assert held[~is_spam[1::2]].mean() <= 0.01

@@ -1,4 +1,4 @@
-"""Labelled items, and their division into disjoint training, validation and test parts."""
+"""Holds labelled items, and divides them into disjoint training, validation and test parts."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -40,7 +40,7 @@ class Parts:
 
 
 def shuffled_by_label(truth: Truth, rows: Rows, seed: int) -> Rows:
-    """Grouped by each row's rarest label, so that dealing them out stratifies, even for a label with one item."""
+    """Shuffles rows within their rarest label, so that dealing them out stratifies, even for a label with one item."""
     sizes = truth[rows].sum(axis=0)
     rarest = np.where(truth[rows], sizes, len(rows) + 1).argmin(axis=1)
     strata = np.where(truth[rows].any(axis=1), rarest, -1)
@@ -60,7 +60,7 @@ def k_folds(truth: Truth, rows: Rows, count: int, seed: int) -> list[Parts]:
 
 
 def divide(corpus: Corpus, test_size: float, folds: int | None, seed: int) -> list[Parts]:
-    """The file's own split if it has one, or else folds, or else one stratified test part."""
+    """Returns the file's own split if it has one, or else folds, or else one stratified test part."""
     rows = np.arange(len(corpus.items))
     if corpus.split:
         division = [Parts(_marked(corpus, "train"), _marked(corpus, "test"))]
@@ -77,14 +77,14 @@ def divide(corpus: Corpus, test_size: float, folds: int | None, seed: int) -> li
 
 
 def validation_parts(corpus: Corpus, train: Rows, seed: int) -> Parts:
-    """What choices are made on: the file's validation part, or else a share of the training part."""
+    """Returns what choices are made on: the file's validation part, or else a share of the training part."""
     if len(marked := _marked(corpus, "validation")):
         return Parts(train, marked)
     return hold_out(corpus.truth, train, VALIDATION_SHARE, seed)
 
 
 def learnable(truth: Truth) -> NDArray[np.bool_]:
-    """Which labels have examples both for and against."""
+    """Tells which labels have examples both for and against."""
     return np.asarray(truth.any(axis=0) & ~truth.all(axis=0))
 
 

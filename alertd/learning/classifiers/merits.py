@@ -1,4 +1,4 @@
-"""The merit of a set of terms taken together. Each scorer is given which items hold which terms, and their classes."""
+"""Scores a set of terms taken together. Each scorer is given which items hold which terms, and their classes."""
 
 from collections.abc import Callable, Mapping
 
@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from sklearn.naive_bayes import BernoulliNB
 
 from alertd.learning.classifiers.corpus import Rows, Scores, k_folds
-from alertd.learning.classifiers.ranking import Table, entropy, ratio, symmetric_uncertainty
+from alertd.learning.classifiers.ranking import Contingency, entropy, ratio, symmetric_uncertainty
 from alertd.learning.classifiers.searches import Merit, Subset
 
 Presence = NDArray[np.bool_]
@@ -27,10 +27,10 @@ def _uncertainty_with_class(holds: Scores, classes: Rows) -> Scores:
 
 
 def correlation(present: Presence, classes: Rows, seed: int) -> Merit:
-    """CFS: terms that go with the class, and not with each other."""
+    """Scores by CFS, which wants terms that go with the class and not with each other."""
     holds = present.astype(float)
     with_class, with_term = _uncertainty_with_class(holds, classes), holds.sum(axis=0)
-    tables = (Table(both, with_term, with_term[term], len(holds)) for term, both in enumerate(holds.T @ holds))
+    tables = (Contingency(both, with_term, with_term[term], len(holds)) for term, both in enumerate(holds.T @ holds))
     between = np.array([symmetric_uncertainty(table) for table in tables])
     np.fill_diagonal(between, 1)
 
@@ -42,7 +42,7 @@ def correlation(present: Presence, classes: Rows, seed: int) -> Merit:
 
 
 def consistency(present: Presence, classes: Rows, seed: int) -> Merit:
-    """The share of items that are in the commonest class among those that hold just the same terms."""
+    """Scores by the share of items that are in the commonest class among those that hold just the same terms."""
     # A pattern is known by the sum of its terms' random keys, which is far quicker than comparing rows.
     keys = present.T * np.random.default_rng(seed).integers(2**63, size=(present.shape[1], 1), dtype=np.uint64)
     class_count = classes.max() + 1
@@ -56,7 +56,10 @@ def consistency(present: Presence, classes: Rows, seed: int) -> Merit:
 
 
 def naive_bayes_wrapper(present: Presence, classes: Rows, seed: int) -> Merit:
-    """Cross-validated accuracy of Bernoulli naive Bayes, whose terms are independent: one fit serves every subset."""
+    """Scores by the cross-validated accuracy of Bernoulli naive Bayes.
+
+    Its terms are independent, so one fit serves every subset.
+    """
     folds = []
     for parts in k_folds(_one_hot(classes), np.arange(len(classes)), _WRAPPER_FOLDS, seed):
         model = BernoulliNB().fit(present[parts.train], classes[parts.train])
@@ -75,7 +78,10 @@ def naive_bayes_wrapper(present: Presence, classes: Rows, seed: int) -> Merit:
 
 
 def neighbours_wrapper(present: Presence, classes: Rows, seed: int) -> Merit:
-    """Leave-one-out accuracy of kNN on a sample. A few terms leave many items equally near, and all of those vote."""
+    """Scores by the leave-one-out accuracy of kNN on a sample.
+
+    A few terms leave many items equally near, and all of those vote.
+    """
     rows = np.random.default_rng(seed).permutation(len(classes))[:_MOST_NEIGHBOUR_ROWS]
     signs, wanted = np.where(present[rows], 1, -1).astype(np.float32), classes[rows]
     ballots, k = _one_hot(wanted).astype(np.float32), min(_NEIGHBOURS, len(rows) - 1)

@@ -1,4 +1,4 @@
-"""The classifiers, each giving a score per item and label: the highest wins, or with any-of labels all above zero."""
+"""Defines the classifiers. Of an item's scores the highest wins, or with any-of labels all those above zero."""
 
 import warnings
 from collections.abc import Callable, Mapping
@@ -32,7 +32,10 @@ _ROWS_AT_ONCE = 2000  # a layer's output may be dense
 
 
 class NeighbourVote:
-    """kNN's last step. scikit-learn's own takes no weights for its examples, and a topic's ranker needs them."""
+    """Lets the neighbours vote.
+
+    scikit-learn's kNN takes no weights for its examples, and a topic's ranker needs them.
+    """
 
     def fit(self, _: csr_array, classes: Rows, sample_weight: Scores | None) -> Self:
         weights = np.ones(len(classes)) if sample_weight is None else sample_weight
@@ -56,7 +59,10 @@ def _nearest(train: csr_array, parameters: Mapping[str, Any], seed: int) -> Laye
 
 
 def _radial(train: csr_array, parameters: Mapping[str, Any], seed: int) -> Layer:
-    """The centres come from two rounds of k-means, written out because scikit-learn's makes them dense."""
+    """Makes a radial basis layer.
+
+    The centres come from two rounds of k-means, written out because scikit-learn's makes them dense.
+    """
     rows = np.arange(train.shape[0])
     centres = train[np.random.default_rng(seed).permutation(rows)[: min(parameters["centres"], len(rows) // 2 + 1)]]
     for _ in range(2):
@@ -78,7 +84,10 @@ class Method:
 
 
 def _kernel_svm(kernel: Callable[..., Scores]) -> Method:
-    """One kernel matrix serves every label, and is made several times quicker than libsvm would make it."""
+    """Makes a kernel SVM.
+
+    One kernel matrix serves every label, and is made several times quicker than libsvm would make it.
+    """
 
     def layer(train: csr_array, parameters: Mapping[str, Any], seed: int) -> Layer:
         if train.shape[0] > MOST_KERNEL_ITEMS:
@@ -112,14 +121,14 @@ METHODS: Mapping[str, Method] = {
 
 
 def margins(scores: Scores) -> Scores:
-    """By how much each score beats the best of the others in its row."""
+    """Returns by how much each score beats the best of the others in its row."""
     ordered = np.sort(scores, axis=1)
     best, second = ordered[:, -1:], ordered[:, -2:][:, :1]
     return np.asarray(scores - np.where(scores == best, second, best))
 
 
 def fit_estimator(estimator: Any, inputs: Any, classes: Rows, seed: int, weights: Scores | None = None) -> Scorer:
-    """Its scorer has a column for each class that occurs."""
+    """Fits an estimator, and returns a scorer with a column for each class that occurs."""
     if hasattr(estimator, "random_state"):
         estimator.random_state = seed
     with warnings.catch_warnings():
@@ -142,7 +151,7 @@ def fit_estimator(estimator: Any, inputs: Any, classes: Rows, seed: int, weights
 def fit_classifier(
     setup: Setup, vectors: csr_array, truth: Truth, *, any_of: bool, seed: int, weights: Scores | None = None
 ) -> Scorer:
-    """Every label must have examples for and against."""
+    """Fits a set-up. Every label must have examples for and against."""
     method, parameters = METHODS[setup.classifier], setup.all_parameters()
     layer = method.layer(vectors, parameters, seed)
     inputs = layer(vectors)

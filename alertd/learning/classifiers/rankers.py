@@ -1,4 +1,4 @@
-"""A workbench classifier as a topic's ranker, on the daemon's own vectors."""
+"""Makes a workbench classifier a topic's ranker, on the daemon's own vectors."""
 
 from dataclasses import dataclass
 
@@ -15,16 +15,16 @@ from alertd.learning.features import select_columns
 
 
 @dataclass(frozen=True)
-class Ranker:
+class ClassifierRanker:
     scores: Scorer  # one per row; higher is more relevant
 
 
-def fit_ranker(spec: str, X: csr_array, y: ArrayLike, sample_weight: ArrayLike) -> Ranker:
-    """`y` is true or false for each row. Without both kinds, or without terms, every score is zero."""
+def fit_ranker(spec: str, X: csr_array, y: ArrayLike, sample_weight: ArrayLike) -> ClassifierRanker:
+    """Fits a ranker. `y` is true or false for each row. Without both kinds, or without terms, every score is zero."""
     setup, relevant, weights = parse_setup(spec), np.asarray(y, dtype=bool), np.asarray(sample_weight, dtype=float)
     truth = np.column_stack([~relevant, relevant])
     if not X.nnz or not learnable(truth).all() or not len(columns := _chosen_columns(setup, X, truth)):
-        return Ranker(lambda new: np.zeros(new.shape[0]))
+        return ClassifierRanker(lambda new: np.zeros(new.shape[0]))
 
     def vectors(matrix: csr_array) -> csr_array:
         chosen = narrow(select_columns(matrix, columns))
@@ -36,7 +36,7 @@ def fit_ranker(spec: str, X: csr_array, y: ArrayLike, sample_weight: ArrayLike) 
     def scores(new: csr_array) -> Scores:
         return scorer(vectors(new))[:, 1] if new.shape[0] else np.zeros(0)
 
-    return Ranker(scores)
+    return ClassifierRanker(scores)
 
 
 def _chosen_columns(setup: Setup, vectors: csr_array, truth: Truth) -> Rows:

@@ -41,7 +41,7 @@ class Trials:
         return self._known[subset]
 
     def draw(self) -> Subset:
-        """A random subset. Every order of size is as likely, since the good ones may be tiny or large."""
+        """Draws a random subset. Every order of size is as likely, since the good ones may be tiny or large."""
         size = round(len(self.candidates) ** self.chance.random())
         return Subset(self.chance.choice(len(self.candidates), size, replace=False).tolist())
 
@@ -64,7 +64,7 @@ def _backward(trial: Trials) -> None:
 
 
 def _best_first(trial: Trials) -> None:
-    """Forward selection that goes back to the next best subset when it is stuck."""
+    """Selects forward, and goes back to the next best subset when it is stuck."""
     frontier: list[tuple[float, int, list[int]]] = [(0.0, 0, [])]
     met, stale = {Subset()}, 0
     while frontier and stale < _PATIENCE:
@@ -81,13 +81,13 @@ def _by_own_merit(trial: Trials) -> list[int]:
 
 
 def _linear_forward(trial: Trials) -> None:
-    """Forward selection among the best few that are left, so that a step's cost is fixed."""
+    """Selects forward among the best few that are left, so that a step's cost is fixed."""
     ranked = _by_own_merit(trial)
     _climb(trial, Subset(), lambda current: [c for c in ranked if c not in current][:_WINDOW])
 
 
 def _rank(trial: Trials) -> None:
-    """The best one, the best two, and so on."""
+    """Tries the best one, the best two, and so on."""
     ranked = _by_own_merit(trial)
     for size in trial.candidates:
         trial(Subset(ranked[: size + 1]))
@@ -129,7 +129,7 @@ def _genetic(trial: Trials) -> None:
 
 
 def _swarm(trial: Trials) -> None:
-    """A geometric swarm: each choice of a particle stays, or follows its own best or the swarm's best."""
+    """Runs a geometric swarm, in which each choice of a particle stays, or follows its own best or the swarm's."""
     places = [trial.draw() for _ in range(_POPULATION)]
     own_best = list(places)
     count = len(trial.candidates)
@@ -155,7 +155,7 @@ SEARCHES: Mapping[str, Callable[[Trials], None]] = {
 
 
 def search(name: str, merit: Merit, candidates: int, seed: int, seconds: float = MOST_SECONDS) -> list[int]:
-    """The best subset met before the search ended or its budget ran out."""
+    """Returns the best subset met before the search ended or its budget ran out."""
     trial = Trials(merit, candidates, seed, seconds)
     if candidates:
         with suppress(_OutOfTrialsError):

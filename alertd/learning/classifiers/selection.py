@@ -1,4 +1,4 @@
-"""Which terms a classifier gets to see. Only training items are ever passed here."""
+"""Chooses the terms that a classifier gets to see. Only training items are ever passed here."""
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -18,7 +18,7 @@ def frequent_enough(counts: csr_array, min_count: int) -> Rows:
 
 
 def select_terms(options: FeatureOptions, counts: csr_array, truth: Truth, seed: int) -> Rows:
-    """The columns to keep; the best first, if they had to be ranked."""
+    """Returns the columns to keep, the best first if they had to be ranked."""
     columns = frequent_enough(counts, options.min_count)
     if options.stop_words == "frequent":
         columns = columns[best_first("frequency", counts[:, columns], truth)[FREQUENT_WORDS:]]

@@ -64,7 +64,7 @@ class FeatureOptions:
     search: str = "forward"
 
     def changed(self) -> dict[str, Any]:
-        """The options that are not at their defaults."""
+        """Returns the options that are not at their defaults."""
         defaults = asdict(FeatureOptions())
         return {name: value for name, value in asdict(self).items() if value != defaults[name]}
 

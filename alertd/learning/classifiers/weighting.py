@@ -1,4 +1,4 @@
-"""From counts of terms to the vectors that a classifier sees."""
+"""Turns counts of terms into the vectors that a classifier sees."""
 
 from collections.abc import Callable
 
@@ -11,13 +11,13 @@ Weigher = Callable[[csr_array], csr_array]
 
 
 def narrow(matrix: csr_array) -> csr_array:
-    """With the 32-bit indices that liblinear and the trees demand."""
+    """Returns the matrix with the 32-bit indices that liblinear and the trees demand."""
     arrays = matrix.data.astype(np.float64), matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)
     return csr_array(arrays, matrix.shape)
 
 
 def reweigh(counts: csr_array, weighting: str, unit_length: bool) -> csr_array:
-    """As counts, or as binary."""
+    """Returns the vectors as counts, or as binary."""
     vectors = narrow(counts > 0 if weighting == "binary" else counts)
     return normalize(vectors) if unit_length else vectors
 
