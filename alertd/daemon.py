@@ -19,6 +19,7 @@ from alertd.base.addresses import is_loopback
 from alertd.base.errors import AlertdError
 from alertd.config.values import split_listen
 from alertd.polling.idle import IdleWatchers
+from alertd.text.tokens import forget_words
 from alertd.web.server import WebServer
 from alertd.workspace.roster import Source
 
@@ -27,6 +28,7 @@ log = logging.getLogger(__name__)
 TICK_SECONDS = 2
 SETTLE_SECONDS = 0.5
 TRIM_SECONDS = 30
+WORDS_SECONDS = 7 * 86400  # Most words are met once, and a year of them would fill the lexicon to its limit.
 PRUNE_SECONDS = 3600
 OVERLAPPING_TICKS = 8  # a stalled server keeps its tick busy, and later ticks go on without it
 REPEAT_ERROR_SECONDS = 600
@@ -43,6 +45,7 @@ class Daemon:
         self._logged: dict[str, float] = {}
         self._stamps = app.roster.config.stamps()
         self._running = app.lock("daemon")
+        self._words_since = time.time()
 
     def run(self) -> None:
         """Runs until SIGTERM or Ctrl-C. Work in hand is committed or left for the next start."""
@@ -60,7 +63,7 @@ class Daemon:
             self._schedule("reload", lambda: self._reload(watchers), TICK_SECONDS)
             self._schedule("poll", self._poll_due, TICK_SECONDS, OVERLAPPING_TICKS)
             self._schedule("send", app.sender.send_due, TICK_SECONDS, OVERLAPPING_TICKS)
-            self._schedule("free memory", runtime.give_back_free_memory, TRIM_SECONDS)
+            self._schedule("free memory", self._free_memory, TRIM_SECONDS)
             self._schedule("refit", app.decider.refit, TICK_SECONDS)  # The next poll then finds its models fitted.
             self._scheduler.start()
             running.callback(self._scheduler.shutdown)
@@ -122,6 +125,13 @@ class Daemon:
             log.warning("server.listen takes effect at the next start")
         watchers.follow_roster()
         self._schedule_chores()
+
+    def _free_memory(self) -> None:
+        if abs(time.time() - self._words_since) > WORDS_SECONDS:
+            forget_words()
+            self._words_since = time.time()
+        self._app.db.shrink_cache()
+        runtime.give_back_free_memory()
 
     def _poll_one(self, source: Source) -> None:
         self._guarded(lambda: self._app.poller.poll([source]))

@@ -10,6 +10,7 @@ from alertd.learning.recipe import RECIPE
 from alertd.text.ragged import Ints
 
 _MOST_TERMS = 40_000
+_SPARE_DIRECTIONS, _POWER_STEPS = 10, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,16 +32,24 @@ def fit_lsa(terms: csr_array) -> Lsa | None:
     columns, counts = frequent_columns(terms, 3)
     if len(columns) < 4 * RECIPE.lsa_components:
         return None
-    from sklearn.utils.extmath import randomized_svd
-
     kept = np.sort(np.argsort(-counts, kind="stable")[:_MOST_TERMS])
     # Squared, so that components form around subjects and not around styles of writing.
     columns, idf = columns[kept], (np.log(terms.shape[0] / counts[kept]) ** 2).astype(np.float32)
     weighted = _weighted(terms, columns, idf)
-    directions = randomized_svd(weighted, RECIPE.lsa_components + 1, n_iter=4, random_state=0)[2]
+    directions = _main_directions(weighted, RECIPE.lsa_components + 1)
     # The first direction is only what all items share.
     basis = np.ascontiguousarray(directions[1:].T, np.float32)
     return Lsa(columns, idf, basis, (weighted @ basis).mean(axis=0))
+
+
+def _main_directions(rows: csr_array, count: int) -> Floats:
+    """Runs a randomised SVD. scikit-learn has one, but a daemon would keep all its modules in memory just for that."""
+    probes = np.random.RandomState(0).normal(size=(rows.shape[0], count + _SPARE_DIRECTIONS)).astype(np.float32)
+    for _ in range(_POWER_STEPS):
+        probes = np.linalg.qr(rows @ (rows.T @ probes)).Q
+    span = np.linalg.qr(rows.T @ probes).Q
+    directions: Floats = np.linalg.svd(rows @ span, full_matrices=False).Vh[:count] @ span.T
+    return directions
 
 
 def _weighted(terms: csr_array, columns: Ints, idf: Floats) -> csr_array:

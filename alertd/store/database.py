@@ -166,6 +166,12 @@ class Database:
         finally:
             self.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
 
+    def shrink_cache(self) -> None:
+        """Empties the writer's large cache, which only a burst of writes needs."""
+        with self._writer.after(self._next_writer):
+            if connection := self._connections.get(None):
+                connection.execute("PRAGMA shrink_memory")
+
     def close(self) -> None:
         with self._connecting:
             while self._connections:

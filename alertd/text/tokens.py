@@ -145,6 +145,12 @@ def current_lexicon(language: str) -> Lexicon:
         return _lexicons[language]
 
 
+def forget_words() -> None:
+    """Lets every language start a new lexicon, which gives back the memory of words that no longer come."""
+    with _choosing:
+        _lexicons.clear()
+
+
 def tokenize(items: Sequence[Item], language: str) -> Tokens:
     """Word ids are comparable only between batches that have the same `lexicon`; stem hashes always are."""
     lexicon = current_lexicon(language)
