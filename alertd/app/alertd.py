@@ -92,11 +92,13 @@ class Alertd(Workspace):
         from alertd.polling.admission import TURN_SIZE
         from alertd.polling.pushed import push
 
-        self.latest_roster().source(source)
         remaining, made = iter(items), []
-        while batch := list(islice(remaining, TURN_SIZE)):
-            made += push(self, self.intake, self.latest_roster().source(source), batch)
-        return made
+        while True:
+            batch = list(islice(remaining, TURN_SIZE))
+            into = self.latest_roster().source(source)
+            made += push(self, self.intake, into, batch) if batch else []
+            if len(batch) < TURN_SIZE:
+                return made
 
     def vote(self, user: str, topic: str, item_id: int, relevant: bool | None) -> None:
         """Record a vote, or take it back with None. It counts from the next ingest on."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from alertd.base.runtime import collector_paused
 from alertd.config.edit import Edit, write_drafts
 from alertd.config.loading import load_config
 from alertd.store.names import known_queries
@@ -26,7 +27,8 @@ def editing(workspace: Workspace) -> Iterator[Edit]:
         edit = Edit(config)
         yield edit
         if drafts := edit.drafts():
-            edited, _ = with_kept_users(workspace.db, load_config(config.path, config, drafts))
+            with collector_paused():
+                edited, _ = with_kept_users(workspace.db, load_config(config.path, config, drafts))
             edited.check_queries(trusted=known_queries(workspace.db))
             write_drafts(config, drafts)
             workspace.reload()

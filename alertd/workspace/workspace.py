@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from alertd.base.errors import ConfigError, StorageError
 from alertd.base.files import write_atomically
 from alertd.base.locks import FileLock
+from alertd.base.runtime import collector_paused
 from alertd.config.files import Stamp, stamp
 from alertd.config.loading import Config, ListFileError, load_config
 from alertd.store import names
@@ -92,7 +93,8 @@ class Workspace:
             before, config = self.roster, self.roster.config
             if (stamps := config.stamps()) + self._awaited_stamps() != self._stamps:
                 try:
-                    self._adopt(_with_kept_smtp(config, load_config(config.path, config)))
+                    with collector_paused():
+                        self._adopt(_with_kept_smtp(config, load_config(config.path, config)))
                     log.info("reloaded %s: %s", config.path, added_and_removed(config, self.roster.config))
                 except ConfigError as error:
                     self.config_error = error
