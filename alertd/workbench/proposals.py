@@ -120,7 +120,8 @@ def _alternatives(sample: EditSample, requirements: Sequence[QueryEdit], worth: 
     while reach and len(grown) <= _MOST_ALTERNATIVES:
         gains = {term: sample.f1(kept | found, worth) for term, found in reach.items()}
         term = max(gains, key=gains.__getitem__)
-        kept = kept | reach.pop(term)
+        kept = kept | reach[term]
+        reach = {other: found for other, found in reach.items() if (found & ~kept).any()}  # The rest add nothing.
         grown.append(QueryEdit("AND", (*grown[-1].terms, term)))
     return grown[1:]
 
