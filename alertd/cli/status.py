@@ -12,7 +12,6 @@ from alertd.cli.output import clean, print_json, print_table
 
 if TYPE_CHECKING:
     from alertd.app.alertd import Alertd
-    from alertd.deciding.report_card import VotedDecisions
 
 Row = dict[str, Any]
 
@@ -108,7 +107,7 @@ def _topics(app: "Alertd") -> list[Row]:
                 "precision": card.precision,
                 "votes": card.votes,
                 "relevant": card.relevant,
-                **{name: _outcome(getattr(card, name)) for name in ("alerts", "added", "held")},
+                **{name: getattr(card, name)._asdict() for name in ("alerts", "added", "held")},
             }
         )
     return rows
@@ -122,11 +121,6 @@ def _learning(app: "Alertd") -> list[Row]:
     if cause := sentence_model_problem(app, topics.values()):
         problems.append(f"Learning from words alone: {cause}. It is tried hourly, or now by `alertd check --online`.")
     return [{"problem": problem} for problem in problems]
-
-
-def _outcome(outcome: "VotedDecisions") -> Row:
-    """Returns the counts as a row. `asdict` would take longer to copy them than the queries take."""
-    return {"items": outcome.items, "voted": outcome.voted, "relevant": outcome.relevant}
 
 
 def _outbox(app: "Alertd") -> Row:

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from difflib import get_close_matches
@@ -136,12 +136,6 @@ def header_value(value: str) -> str:
     return value
 
 
-def _header(secret: Secret) -> Secret:
-    if secret.kind == "text":
-        header_value(secret.value)
-    return secret
-
-
 def proxy_address(value: str) -> str:
     """Returns a proxy's address with its scheme, which people often leave out."""
     parts = split_url(value := value.strip() if "://" in value else f"http://{value.strip()}")
@@ -150,10 +144,15 @@ def proxy_address(value: str) -> str:
     return value
 
 
-def _proxy(secret: Secret) -> Secret:
-    if secret.kind == "text":
-        proxy_address(secret.value)
-    return secret
+def _checked_if_written(check: Callable[[str], str]) -> AfterValidator:
+    """Checks a secret that is written in the config. The others are not known until they are used."""
+
+    def validate(secret: Secret) -> Secret:
+        if secret.kind == "text":
+            check(secret.value)
+        return secret
+
+    return AfterValidator(validate)
 
 
 def _timezone(value: str) -> str:
@@ -198,11 +197,11 @@ ClassifierSpec = Annotated[str, AfterValidator(_classifier)]
 ConfigPath = Annotated[Path, PlainValidator(_path)]
 Duration = Annotated[timedelta, PlainValidator(parse_duration)]
 HeaderName = Annotated[str, AfterValidator(_header_name)]
-HeaderValue = Annotated[Secret, PlainValidator(_secret), AfterValidator(_header)]
+HeaderValue = Annotated[Secret, PlainValidator(_secret), _checked_if_written(header_value)]
 Language = Annotated[str, AfterValidator(_language)]
 Listen = Annotated[str, AfterValidator(_listen)]
 Name = Annotated[str, AfterValidator(_name)]
-Proxy = Annotated[Secret, PlainValidator(_secret), AfterValidator(_proxy)]
+Proxy = Annotated[Secret, PlainValidator(_secret), _checked_if_written(proxy_address)]
 PublicUrl = Annotated[str, AfterValidator(_public_url)]
 ScheduleText = Annotated[str, AfterValidator(_schedule)]
 SecretValue = Annotated[Secret, PlainValidator(_secret)]

@@ -136,8 +136,9 @@ class Decider:
         if not self._learner:
             return []
         taught = examples.versions(self._workspace.db, {id for _, id in assessments})
-        own = {id for id in taught if not roster.topics[id].is_shared}
-        candidates = [(id, row, batch.stored[row].item) for row, id in assessments if id in own] if own else []
+        if not (own := {id for id in taught if not roster.topics[id].is_shared}):
+            return []
+        candidates = ((id, row, batch.stored[row].item) for row, id in assessments if id in own)
         return [(row, topic_id) for topic_id, row in self._known_examples.among(candidates)]
 
     def _sentence_vectors(self, roster: Roster, batch: Batch) -> tuple[str, SentenceVectors]:
