@@ -1,14 +1,15 @@
 """Decides what each topic makes of each item."""
 
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from operator import itemgetter
 from typing import TYPE_CHECKING
 
 from alertd.deciding.groups import Assessments, outranked
 from alertd.deciding.known_examples import KnownExamples
-from alertd.deciding.rules import Rules
+from alertd.deciding.rules import Hits, Rules
 from alertd.deciding.sentences import Sentences, SentenceVectors
-from alertd.domain.decision import Assessment, Ruling
+from alertd.domain.decision import PLAIN_HIT, Assessment, Ruling
 from alertd.domain.item import Item, StoredItem
 from alertd.store import examples, sentence_vectors, tallies, votes
 from alertd.text.batch import Batch
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from alertd.deciding.trainer import Fitted
     from alertd.learning.examples import Examples
 
-_HIT, _MISS = Assessment("alert", 1.0, True), Assessment(None, 0.0, False)
+_MISS = Assessment(None, 0.0, False)
 
 
 class Decider:
@@ -50,34 +51,35 @@ class Decider:
     def decide(self, roster: Roster, batch: Batch) -> tuple[list[Ruling], Callable[[], None]]:
         """Returns the batch's decisions, and a write for the transaction that stores it. It needs the intake's turn."""
         hits, always = self._rules.hits(roster, batch)
-        assessments = {(row, topic.id): _HIT for topic, row in hits}
+        assessments = dict.fromkeys(_keys(hits), PLAIN_HIT)
         embeddings, sentences = "", SentenceVectors()
         if self._has_learned() and not all(one.backlog for one in batch.stored):
             self._learning().catch_up(roster, batch)
             embeddings, sentences = self._sentence_vectors(roster, batch)
             assessments |= self._learning().assess_batch(roster, batch, hits, sentences)
-        for topic, row in always:
-            assessments[row, topic.id] = _always(assessments.get((row, topic.id), _MISS))
+        for key in _keys(always):
+            assessments[key] = _always(assessments.get(key, _MISS))
         for key in self._examples_among(roster, batch, assessments):
             del assessments[key]
         for key in outranked(roster, batch, assessments):
             del assessments[key]
-        rulings = [
-            Ruling(topic_id, batch.stored[row].id, assessment)
-            for (row, topic_id), assessment in assessments.items()
-            if not batch.stored[row].backlog
-        ]
+        item_ids = {row: one.id for row, one in enumerate(batch.stored) if not one.backlog}
+        rulings = [Ruling(id, item_ids[row], one) for (row, id), one in assessments.items() if row in item_ids]
+        # Two sorts by a number take a third of the time of one by both.
+        rulings.sort(key=itemgetter(1))
+        rulings.sort(key=itemgetter(0))
 
         def write() -> None:
             sentence_vectors.put(self._workspace.db, embeddings, sentences)
             if self._learner:
                 self._learner.trainer.save()
 
-        return sorted(rulings), write
+        return rulings, write
 
     def rule_hits(self, roster: Roster, batch: Batch) -> tuple[set[tuple[int, int]], set[tuple[int, int]]]:
         """Returns the (topic id, item id) pairs where a running topic's query matches, and where its `always` does."""
-        hits, always = ({(t.id, batch.stored[row].id) for t, row in pairs} for pairs in self._rules.hits(roster, batch))
+        both = self._rules.hits(roster, batch)
+        hits, always = ({(id, batch.stored[row].id) for row, id in _keys(found)} for found in both)
         return hits, always
 
     def assess(self, topic: Topic, stored: Sequence[StoredItem]) -> list[Assessment]:
@@ -100,7 +102,7 @@ class Decider:
     def _assess(self, topic: Topic, fitted: "Fitted | None", stored: Sequence[StoredItem]) -> list[Assessment]:
         hit = [topic.rule.matches(one.item) for one in stored]
         learned = self._learning().assess(topic, fitted, stored, hit) if fitted else None
-        assessments = learned or [_HIT if is_hit else _MISS for is_hit in hit]
+        assessments = learned or [PLAIN_HIT if is_hit else _MISS for is_hit in hit]
         if not topic.always:
             return assessments
         always = topic.always_rule
@@ -133,10 +135,8 @@ class Decider:
 
     def _examples_among(self, roster: Roster, batch: Batch, assessments: Assessments) -> list[tuple[int, int]]:
         """Finds what a topic was taught with. Followers have not seen it, so there only the owner's digest skips it."""
-        if not self._learner:
-            return []
-        taught = examples.versions(self._workspace.db, {id for _, id in assessments})
-        if not (own := {id for id in taught if not roster.topics[id].is_shared}):
+        taught = filter(None, map(roster.topics.get, examples.topic_ids(self._workspace.db)))
+        if not (own := {topic.id for topic in taught if not topic.is_shared}):
             return []
         candidates = ((id, row, batch.stored[row].item) for row, id in assessments if id in own)
         return [(row, topic_id) for topic_id, row in self._known_examples.among(candidates)]
@@ -156,6 +156,10 @@ class Decider:
         with self._starting:
             self._learner = self._learner or Learner(self._workspace, self._sentences)
             return self._learner
+
+
+def _keys(hits: Hits) -> Iterator[tuple[int, int]]:
+    return zip(*hits.T.tolist(), strict=True)
 
 
 def _always(otherwise: Assessment) -> Assessment:

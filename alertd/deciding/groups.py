@@ -18,8 +18,8 @@ _RULE_PROBABILITY = 0.7
 def outranked(roster: Roster, batch: Batch, assessments: Assessments) -> list[tuple[int, int]]:
     """Returns the keys of the assessments that lose to another topic's. An `always` never loses."""
     rivals = defaultdict(list)
-    for row, topic_id in assessments:
-        if (topic := roster.topics[topic_id]).group is not None:
+    for row, topic_id in assessments if roster.grouped else ():
+        if topic := roster.grouped.get(topic_id):
             rivals[row, topic.user.id, topic.group].append(topic)
     losers = []
     for (row, user_id, _), topics in rivals.items():

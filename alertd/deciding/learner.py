@@ -9,7 +9,7 @@ import numpy as np
 
 from alertd.deciding.groups import Assessments
 from alertd.deciding.refitting import Refitter
-from alertd.deciding.rules import Hit
+from alertd.deciding.rules import Hits
 from alertd.deciding.scoring import BatchFeatures, ModelGroup, Scorer
 from alertd.deciding.sentences import Sentences, SentenceVectors
 from alertd.deciding.streams import is_outgrown
@@ -46,7 +46,7 @@ class Learner:
         self._take_changes(roster)
         self._renew_oldest(roster, len(batch.stored))
 
-    def assess_batch(self, roster: Roster, batch: Batch, hits: list[Hit], sentences: SentenceVectors) -> Assessments:
+    def assess_batch(self, roster: Roster, batch: Batch, hits: Hits, sentences: SentenceVectors) -> Assessments:
         """Returns the verdicts of all models. One that raises is left out, so that its topic's rule decides."""
         try:
             return self._scorer.assess(roster.topics, batch, hits, sentences)
@@ -93,7 +93,7 @@ class Learner:
         sentences = self._sentences.of_stored(model, {one.id: one.item for one in stored}) if usable else {}
         features = BatchFeatures(Batch(stored), topic.language, sentences)
         topics = {topic.id: topic}
-        hits = [(topic, row) for row, is_hit in enumerate(hit) if is_hit]
+        hits = np.array([(row, topic.id) for row, is_hit in enumerate(hit) if is_hit], int).reshape(-1, 2)
         found = ModelGroup({topic.id: fitted}, topics).assess(topics, features, hits, everything=True)
         return [found[row, topic.id] for row in range(len(stored))]
 

@@ -1,16 +1,18 @@
 """Holds every running topic's query and `always`, in one matcher for each language."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+
+import numpy as np
 
 from alertd.config.loading import may_name_a_list
 from alertd.query.matcher import Matcher
 from alertd.query.rule import Rule
 from alertd.text.batch import Batch
+from alertd.text.ragged import Ints, Ragged
 from alertd.workspace.roster import Roster, Topic
 
-Hit = tuple[Topic, int]  # and the item's row in its batch
-_Askers = dict[str | Rule, list[tuple[Topic, bool]]]  # by query: the topics, and whether it is their `always`
+Hits = Ints  # Each row holds an item's row in its batch, and a topic's id.
+_Asker = tuple[str | Rule, Topic, bool]  # a query, its topic, and whether it is the topic's `always`
 _SPARE_QUERIES = 1000
 
 
@@ -19,27 +21,21 @@ class Rules:
         self._roster: Roster | None = None
         self._languages: dict[str, _LanguageRules] = {}
 
-    def hits(self, roster: Roster, batch: Batch) -> tuple[list[Hit], list[Hit]]:
+    def hits(self, roster: Roster, batch: Batch) -> tuple[Hits, Hits]:
         """Returns the hits of queries, and those of `always`."""
         if roster is not self._roster:
             self._follow(roster)
-        hits: tuple[list[Hit], list[Hit]] = [], []
-        for rules in self._languages.values():
-            for row, askers in rules.matches(batch):
-                source_id = batch.stored[row].source_id
-                for topic, always in askers:
-                    if topic.follows(source_id):
-                        hits[always].append((topic, row))
-        return hits
+        found = np.hstack([np.zeros((3, 0), int), *(one.hits(roster, batch) for one in self._languages.values())])
+        return found[:2, found[2] == 0].T, found[:2, found[2] == 1].T
 
     def _follow(self, roster: Roster) -> None:
-        wanted: dict[str, _Askers] = defaultdict(lambda: defaultdict(list))
+        wanted: dict[str, list[_Asker]] = defaultdict(list)
         for topic in roster.topics.values():
             for query, always in ((topic.query, False), (topic.always, True)):
                 if query and not topic.paused:
                     # Most queries name no list, and as plain text they keep no tree in memory.
                     asked = topic.user.rule(query, topic.language) if may_name_a_list(query) else query
-                    wanted[topic.language][asked].append((topic, always))
+                    wanted[topic.language].append((asked, topic, always))
         self._languages = {code: self._languages.get(code) or _LanguageRules(code) for code in wanted}
         for code, askers in wanted.items():
             self._languages[code].serve(askers)
@@ -49,30 +45,33 @@ class Rules:
 class _LanguageRules:
     def __init__(self, language: str) -> None:
         self._matcher = Matcher([], language)
-        self._queries: list[str | Rule] = []
-        self._askers: _Askers = {}
-        # A search's results concern its own topic alone, however many others have the same query.
-        self._askers_by_search: dict[int, _Askers] = {}
+        self._positions: dict[str | Rule, int] = {}
 
-    def serve(self, askers: _Askers) -> None:
+    def serve(self, askers: list[_Asker]) -> None:
         """Compiles only new queries. Abandoned ones stay in the matcher until they, or their names, are many."""
-        abandoned = [query for query in self._queries if query not in askers]
+        queries = dict.fromkeys(query for query, _, _ in askers)
+        abandoned = [query for query in self._positions if query not in queries]
         lists = {watchlist for query in abandoned if isinstance(query, Rule) for watchlist in query.lists}
-        if len(abandoned) + sum(len(watchlist.names) for watchlist in lists) // 20 > len(askers) + _SPARE_QUERIES:
-            self._matcher, self._queries = Matcher([], self._matcher.language), []
-        known = set(self._queries)
-        new = [query for query in askers if query not in known]
-        self._matcher.add(new)
-        self._queries += new
-        self._askers, self._askers_by_search = askers, {}
-        for query, topics in askers.items():
-            for topic, always in topics:
-                for source_id in topic.searches:
-                    self._askers_by_search.setdefault(source_id, {}).setdefault(query, []).append((topic, always))
+        if len(abandoned) + sum(len(watchlist.names) for watchlist in lists) // 20 > len(queries) + _SPARE_QUERIES:
+            self._matcher, self._positions = Matcher([], self._matcher.language), {}
+        new = [query for query in queries if query not in self._positions]
+        self._positions.update(zip(new, self._matcher.add(new), strict=True))
+        table = [(self._positions[query], topic.id, always, topic.sources is None) for query, topic, always in askers]
+        positions, self._topic_ids, self._is_always, self._follows_all = np.array(table).T.copy()
+        self._askers = Ragged.grouping(positions, np.arange(len(askers)), len(self._positions))
+        self._searchers = {source_id: topic.id for _, topic, _ in askers for source_id in topic.searches}
 
-    def matches(self, batch: Batch) -> Iterator[tuple[int, list[tuple[Topic, bool]]]]:
+    def hits(self, roster: Roster, batch: Batch) -> Ints:
+        """Returns the item rows of the hits, their topic ids, and whether each is of an `always`."""
         rows, positions = self._matcher.pairs(batch.tokens(self._matcher.language))
-        for row, position in zip(rows.tolist(), positions.tolist(), strict=True):
-            concerned = self._askers_by_search.get(batch.stored[row].source_id, self._askers)
-            if askers := concerned.get(self._queries[position]):
-                yield row, askers
+        matches, askers = self._askers.lookup(positions)
+        rows, topic_ids, sources = rows.take(matches), self._topic_ids.take(askers), [s.source_id for s in batch.stored]
+        # Most hits are in a public source that their topic follows like any other. The topic is asked about the rest.
+        follows = np.array([id not in roster.private_sources for id in sources], int).take(rows)
+        follows &= self._follows_all.take(askers)
+        # A search's results concern its own topic alone, however many others have the same query.
+        searchers = np.array([self._searchers.get(id, 0) for id in sources], int).take(rows)
+        open_cases = ((follows == 0) & ((searchers == 0) | (searchers == topic_ids))).nonzero()[0]
+        cases = zip(rows[open_cases].tolist(), topic_ids[open_cases].tolist(), strict=True)
+        follows[open_cases] = [roster.topics[id].follows(sources[row]) for row, id in cases]
+        return np.array([rows, topic_ids, self._is_always.take(askers)]).compress(follows, axis=1)

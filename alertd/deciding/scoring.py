@@ -1,21 +1,24 @@
 """Puts a batch before the models of many topics."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
+from itertools import repeat
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from alertd.deciding.conditions import Condition, Conditions
 from alertd.deciding.groups import Assessments
-from alertd.deciding.rules import Hit
+from alertd.deciding.rules import Hits
 from alertd.deciding.sentences import SentenceVectors
 from alertd.deciding.trainer import Fitted, one_thread
-from alertd.domain.decision import Assessment, Verdict
+from alertd.domain.decision import Assessment
 from alertd.learning.encoding import Encoding
 from alertd.learning.examples import Match
-from alertd.learning.features import Flags, Floats, vectorize
+from alertd.learning.features import Flags, Floats, TermOccurrences, term_occurrences, vectorize
 from alertd.learning.reasons import ShownTerms
 from alertd.learning.stack import ModelStack
 from alertd.text.batch import Batch
@@ -24,6 +27,7 @@ from alertd.workspace.roster import Topic
 
 _CELLS_AT_ONCE = 250_000  # items times models
 _MOST_RECENT = 64
+_VERDICTS = np.array([None, "hold", "ask", "alert"])
 
 
 class BatchFeatures:
@@ -34,15 +38,19 @@ class BatchFeatures:
         self._dense: dict[Encoding, Floats] = {}
 
     @cached_property
+    def _occurrences(self) -> TermOccurrences:
+        return term_occurrences(self.tokens)
+
+    @cached_property
     def terms(self) -> csr_array:
-        return vectorize(self.tokens)
+        return vectorize(self.tokens, self._occurrences)
 
     @cached_property
     def wording(self) -> ShownTerms:
-        return ShownTerms(self.tokens)
+        return ShownTerms(self.tokens, self._occurrences)
 
-    def lacks_sentence(self, encoding: Encoding, row: int) -> bool:
-        return bool(encoding.embeddings) and self.batch.stored[row].id not in self._sentences
+    def lacking_sentences(self, encoding: Encoding) -> Flags:
+        return np.array([bool(encoding.embeddings) and one.id not in self._sentences for one in self.batch.stored])
 
     def dense(self, encoding: Encoding, width: int) -> Floats:
         """Returns the dense features. An item without a sentence vector is scored by its words."""
@@ -57,90 +65,78 @@ class ModelGroup:
     """The models of some topics, all with the same encoding."""
 
     def __init__(self, members: Mapping[int, Fitted], topics: Mapping[int, Topic]) -> None:
-        self._topic_ids = list(members)
-        self._fitted = list(members.values())
+        self._topic_ids = np.array(sorted(members))
+        self._fitted = [members[id] for id in sorted(members)]
         self.encoding = self._fitted[0].encoding
-        self._positions = {topic_id: position for position, topic_id in enumerate(members)}
+        self._is_member = np.ones(len(members), bool)
         self._stack = ModelStack([fitted.stored.model for fitted in self._fitted])
         language = self.encoding.language
-        self._to_discover = Conditions([_to_discover(topics[id], one) for id, one in members.items()], language)
+        self._to_discover = Conditions([_to_discover(topics[id], members[id]) for id in sorted(members)], language)
         self._earlier_queries = Conditions(
             [[(rule, True) for rule in one.edits.widened] for one in self._fitted], language
         )
 
     def __len__(self) -> int:
-        return len(self._positions)
+        return int(self._is_member.sum())
 
     def remove(self, topic_id: int) -> None:
-        self._positions.pop(topic_id, None)
+        self._is_member &= self._topic_ids != topic_id
 
     def assess(
-        self, topics: Mapping[int, Topic], features: BatchFeatures, hits: Iterable[Hit], everything: bool = False
+        self, topics: Mapping[int, Topic], features: BatchFeatures, hits: Hits, everything: bool = False
     ) -> Assessments:
         """Assesses a batch. Items that are not worth a decision are left out, unless `everything` is set."""
-        found = list(self._verdicts(topics, features, hits, everything))
-        words = self._reasons(features, found)
-        return {
-            (row, topic_id): assessment._replace(words=words[position, row]) if (position, row) in words else assessment
-            for position, row, topic_id, assessment in found
-        }
+        hit = self._hit(len(features.batch.stored), hits)
+        rows, positions, scores, chances, alert, ask = self._candidates(features, hit, everything)
+        is_hit = hit[rows, positions]
+        # Without its sentence vector an item scores too low, which must not hold back a hit.
+        alert |= is_hit & features.lacking_sentences(self.encoding)[rows]
+        ranks = np.where(alert, 3, np.where(ask, 2, is_hit))
+        discoveries = (ask & ~is_hit).nonzero()[0]
+        barred = discoveries[self._barred(topics, features, rows[discoveries], positions[discoveries])]
+        ranks[barred] = chances[barred] = 0
 
-    def _verdicts(
-        self, topics: Mapping[int, Topic], features: BatchFeatures, hits: Iterable[Hit], everything: bool
-    ) -> Iterator[tuple[int, int, int, Assessment]]:
-        stored, step = features.batch.stored, max(1, _CELLS_AT_ONCE // len(self._fitted))
-        hit, barred = self._hit(len(stored), hits), self._to_discover.broken(features.tokens)
-        matches = np.where(
-            hit, np.where(self._earlier_queries.broken(features.tokens), Match.ADDED, Match.HIT), Match.MISS
-        )
-        dense = features.dense(self.encoding, len(self._stack.models[0].dense))
-        for first in range(0, len(stored), step):
-            part = slice(first, first + step)
-            terms = features.terms if len(stored) <= step else features.terms[part]
-            predictions = self._stack.predictions(terms, dense[part], matches[part])
-            rows, positions = np.nonzero(predictions.ask | hit[part] | everything)
-            values = (array[rows, positions].tolist() for array in (*predictions, hit[part], barred[part]))
-            for row, position, score, chance, alert, ask, is_hit, is_barred in zip(
-                (rows + first).tolist(), positions.tolist(), *values, strict=True
-            ):
-                if self._topic_ids[position] not in self._positions:
-                    continue
-                topic = topics[self._topic_ids[position]]
-                # Without its sentence vector an item scores too low, which must not hold back a hit.
-                is_spared = is_hit and features.lacks_sentence(self.encoding, row)
-                verdict: Verdict | None = (
-                    "alert" if alert or is_spared else "ask" if ask else "hold" if is_hit else None
-                )
-                if (
-                    verdict
-                    and not is_hit
-                    and (is_barred or stored[row].spam or not topic.follows(stored[row].source_id))
-                ):
-                    verdict, chance = None, 0.0
-                if verdict or everything:
-                    yield position, row, topic.id, Assessment(verdict, chance, is_hit, score, "model")
+        # A discovery gets the words for it, and a doubted hit those against it.
+        words: list[tuple[str, ...]] = [()] * len(rows)
+        if len(cells := ((ranks > 0) & ~(is_hit & alert)).nonzero()[0]):
+            signs = np.where(is_hit[cells], -1, 1)
+            reasons = features.wording.reasons(self._stack, rows[cells], positions[cells], signs)
+            for cell, listed in zip(cells.tolist(), reasons, strict=True):
+                words[cell] = listed
+        keys = zip(rows.tolist(), self._topic_ids[positions].tolist(), strict=True)
+        fields = (array.tolist() for array in (_VERDICTS[ranks], chances, is_hit, scores))
+        found = zip(keys, map(Assessment, *fields, repeat("model"), words), strict=True)
+        return {key: assessment for key, assessment in found if assessment.verdict or everything}
 
-    def _hit(self, items: int, hits: Iterable[Hit]) -> Flags:
+    def _hit(self, items: int, hits: Hits) -> Flags:
+        rows, topic_ids = hits.T
+        positions = self._topic_ids.searchsorted(topic_ids)
+        own = self._topic_ids.take(positions, mode="clip") == topic_ids
         hit = np.zeros((items, len(self._fitted)), bool)
-        for topic, row in hits:
-            if (position := self._positions.get(topic.id)) is not None:
-                hit[row, position] = True
+        hit[rows[own], positions[own]] = True
         return hit
 
-    def _reasons(
-        self, features: BatchFeatures, found: list[tuple[int, int, int, Assessment]]
-    ) -> dict[tuple[int, int], tuple[str, ...]]:
-        """Finds the words for each discovery, and those against each doubted hit."""
-        unexplained = sorted(
-            (position, row, -1 if one.rule_hit else 1)
-            for position, row, _, one in found
-            if one.verdict and not (one.rule_hit and one.verdict == "alert")
-        )
-        if not unexplained:
-            return {}
-        columns: Ints = np.array(unexplained).T
-        words = features.wording.reasons(self._stack.models, *columns)
-        return {(position, row): listed for (position, row, _), listed in zip(unexplained, words, strict=True)}
+    def _candidates(self, features: BatchFeatures, hit: Flags, everything: bool) -> list[NDArray[Any]]:
+        """Returns the rows and positions of the hits and of what is worth asking, and then their `Predictions`."""
+        matches = hit.astype(np.int8)
+        matches[hit & self._earlier_queries.broken(features.tokens)] = Match.ADDED
+        dense = features.dense(self.encoding, len(self._stack.models[0].dense))
+        parts, step = [], max(1, _CELLS_AT_ONCE // len(self._fitted))
+        for first in range(0, len(hit), step):
+            part = slice(first, first + step)
+            terms = features.terms if len(hit) <= step else features.terms[part]
+            predictions = self._stack.predictions(terms, dense[part], matches[part])
+            cells = np.flatnonzero((predictions.ask | hit[part] | everything) & self._is_member)
+            rows, positions = np.divmod(cells, len(self._fitted))
+            parts.append([rows + first, positions, *(array.take(cells) for array in predictions)])
+        return list(map(np.concatenate, zip(*parts, strict=True)))
+
+    def _barred(self, topics: Mapping[int, Topic], features: BatchFeatures, rows: Ints, positions: Ints) -> Flags:
+        """Tells which of these items their topics may not discover."""
+        stored, topic_ids = map(features.batch.stored.__getitem__, rows.tolist()), self._topic_ids[positions].tolist()
+        unseen = [one.spam or not topics[id].follows(one.source_id) for one, id in zip(stored, topic_ids, strict=True)]
+        barred: Flags = np.array(unseen, bool) | self._to_discover.broken(features.tokens)[rows, positions]
+        return barred
 
 
 def _to_discover(topic: Topic, fitted: Fitted) -> list[Condition]:
@@ -172,14 +168,11 @@ class Scorer:
         self._changed.add(topic_id)
         self._in_order = False
 
-    def assess(
-        self, topics: Mapping[int, Topic], batch: Batch, hits: Iterable[Hit], sentences: SentenceVectors
-    ) -> Assessments:
+    def assess(self, topics: Mapping[int, Topic], batch: Batch, hits: Hits, sentences: SentenceVectors) -> Assessments:
         if not self._in_order:
             self._arrange(topics)
         by_language: dict[str, BatchFeatures] = {}
         assessments: Assessments = {}
-        hits = [hit for hit in hits if hit[0].id in self.members]
         for group in (*self._settled, *self._recent):
             language = group.encoding.language
             if language not in by_language:

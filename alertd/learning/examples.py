@@ -8,7 +8,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from alertd.learning.features import WIDTH, Flags, Floats, Reals
+from alertd.learning.columns import WIDTH
+from alertd.learning.features import Flags, Floats, Reals
 from alertd.text.ragged import Ints
 
 UNKNOWN_SITTING = -1  # It marks a vote on an item of which it is not known what was shown with it.

@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from alertd.learning.columns import COLUMN_BITS, WIDTH
 from alertd.learning.recipe import RECIPE
-from alertd.text.ragged import Ints, ranges
+from alertd.text.ragged import Ints, ranges, run_bounds
 from alertd.text.tokens import Tokens
 from alertd.text.words import is_unspaced
 
@@ -19,8 +20,6 @@ Floats = NDArray[np.float32]
 Reals = NDArray[np.floating]
 Flags = NDArray[np.bool_]
 
-COLUMN_BITS = 20
-WIDTH = 1 << COLUMN_BITS
 MOST_WORDS = 400  # an article's opening says what it is about
 MOST_CHARACTERS = 6000  # room for that many words
 _OPENING_WORDS = 40
@@ -36,17 +35,32 @@ class TermOccurrences(NamedTuple):
     lengths: Ints  # in words: a term is one word, or two letters of a script without spaces
 
 
-def vectorize(tokens: Tokens) -> csr_array:
+def vectorize(tokens: Tokens, terms: TermOccurrences | None = None) -> csr_array:
     """Returns a row of unit length for each item. Counts are damped, and a word in the title counts twice."""
-    terms, pieces = term_occurrences(tokens), _piece_occurrences(tokens)
-    vectors = _damped_counts(tokens, terms) + _damped_counts(tokens, pieces) * np.float32(RECIPE.piece_weight)
-    vectors.data **= np.float32(0.7)
-    return unit_rows(vectors)
+    # The lowest bit tells a piece from a term that has the same column.
+    cells = np.concatenate(
+        [_cells(tokens, terms or term_occurrences(tokens)) << 1, _cells(tokens, _piece_occurrences(tokens)) << 1 | 1]
+    )
+    cells.sort()
+    bounds = run_bounds(cells)
+    cells, counts = cells[bounds[:-1]], (bounds[1:] - bounds[:-1]).astype(np.float32)
+    damped = (1 + np.log(counts)) * np.array([1, RECIPE.piece_weight], np.float32).take(cells & 1)
+    starts = run_bounds(cells >> 1)[:-1]
+    cells, values = cells[starts] >> 1, np.add.reduceat(damped, starts) ** np.float32(0.7)
+    rows = cells.searchsorted(np.arange(len(tokens.items) + 1) << COLUMN_BITS).astype(np.int32)
+    return csr_array((unit_values(values, rows), (cells & WIDTH - 1).astype(np.int32), rows), (len(rows) - 1, WIDTH))
 
 
 def unit_rows(vectors: csr_array) -> csr_array:
-    lengths = np.sqrt(with_values(vectors, vectors.data**2).sum(axis=1))
-    return with_values(vectors, vectors.data / np.maximum(lengths, 1e-12).repeat(np.diff(vectors.indptr)))
+    return with_values(vectors, unit_values(vectors.data, vectors.indptr))
+
+
+def unit_values(values: Floats, bounds: Ints) -> Floats:
+    """Scales the values between each two bounds to unit length."""
+    sizes = bounds[1:] - bounds[:-1]
+    filled = sizes.nonzero()[0]
+    lengths = np.sqrt(np.add.reduceat(values**2, bounds[filled]))
+    return np.divide(values, np.maximum(lengths, 1e-12).repeat(sizes[filled]), dtype=np.float32)
 
 
 def with_values(vectors: csr_array, values: Floats) -> csr_array:
@@ -55,37 +69,6 @@ def with_values(vectors: csr_array, values: Floats) -> csr_array:
 
 def scale_columns(vectors: csr_array, factors: Floats) -> csr_array:
     return with_values(vectors, vectors.data * factors.take(vectors.indices))
-
-
-def select_columns(vectors: csr_array, columns: Ints) -> csr_array:
-    """Returns `vectors[:, columns]` for sorted columns, and is quick for one item too."""
-    if vectors.nnz < WIDTH // 200:
-        places, kept = positions_in(columns, vectors.indices)
-    else:
-        numbers = np.zeros(WIDTH, np.int32)
-        numbers[columns] = np.arange(1, len(columns) + 1)
-        places = numbers.take(vectors.indices) - 1
-        kept = places >= 0
-    entries = np.flatnonzero(kept)
-    bounds = entries.searchsorted(vectors.indptr).astype(np.int32)
-    parts = vectors.data.take(entries), places.take(entries).astype(np.int32, copy=False), bounds
-    return csr_array(parts, (vectors.shape[0], len(columns)))
-
-
-def positions_in(columns: Ints, wanted: Ints) -> tuple[Ints, Flags]:
-    """Finds where each wanted column stands among the sorted `columns`, and whether it is there at all."""
-    if not len(columns):
-        return np.zeros(len(wanted), np.intp), np.zeros(len(wanted), bool)
-    places = np.minimum(columns.searchsorted(wanted), len(columns) - 1)
-    return places, columns[places] == wanted
-
-
-def frequent_columns(vectors: csr_array, least: int) -> tuple[Ints, Ints]:
-    """Returns the columns that at least so many rows hold, and how many hold each."""
-    held = np.sort(vectors.indices)
-    starts = np.flatnonzero(np.diff(held, prepend=-1))
-    counts = np.diff(starts, append=len(held))
-    return held[starts[counts >= least]], counts[counts >= least]
 
 
 def term_occurrences(tokens: Tokens) -> TermOccurrences:
@@ -132,11 +115,6 @@ def _mixed(parts: list[NDArray[np.uint64]]) -> Ints:
     return (mixed >> np.uint64(64 - COLUMN_BITS)).astype(np.int64)
 
 
-def _damped_counts(tokens: Tokens, found: TermOccurrences) -> csr_array:
+def _cells(tokens: Tokens, found: TermOccurrences) -> Ints:
     cells = found.rows << COLUMN_BITS | found.columns
-    cells = np.concatenate([cells, cells[found.places < tokens.bounds[1::2][found.rows]]])
-    cells.sort()
-    starts = np.flatnonzero(np.diff(cells, prepend=-1))
-    counts, cells = np.diff(starts, append=len(cells)).astype(np.float32), cells[starts]
-    bounds = cells.searchsorted(np.arange(len(tokens.items) + 1) << COLUMN_BITS).astype(np.int32)
-    return csr_array((1 + np.log(counts), (cells % WIDTH).astype(np.int32), bounds), (len(tokens.items), WIDTH))
+    return np.concatenate([cells, cells[found.places < tokens.bounds[1::2][found.rows]]])

@@ -1,11 +1,13 @@
 """Latent semantic analysis learns without votes which words go together."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from alertd.learning.features import Floats, frequent_columns, scale_columns, select_columns, unit_rows
+from alertd.learning.columns import ColumnSet, frequent_columns
+from alertd.learning.features import Floats, unit_values
 from alertd.learning.recipe import RECIPE
 from alertd.text.ragged import Ints
 
@@ -20,9 +22,13 @@ class Lsa:
     basis: Floats  # a row for each column
     centre: Floats
 
+    @cached_property
+    def _column_set(self) -> ColumnSet:
+        return ColumnSet(self.columns)
+
     def project(self, terms: csr_array) -> Floats:
         """Returns a unit vector of components for each row."""
-        components = _weighted(terms, self.columns, self.idf) @ self.basis - self.centre
+        components = _weighted(terms, self._column_set, self.idf) @ self.basis - self.centre
         unit: Floats = components / (np.linalg.norm(components, axis=1, keepdims=True) + np.float32(1e-9))
         return unit
 
@@ -35,7 +41,7 @@ def fit_lsa(terms: csr_array) -> Lsa | None:
     kept = np.sort(np.argsort(-counts, kind="stable")[:_MOST_TERMS])
     # Squared, so that components form around subjects and not around styles of writing.
     columns, idf = columns[kept], (np.log(terms.shape[0] / counts[kept]) ** 2).astype(np.float32)
-    weighted = _weighted(terms, columns, idf)
+    weighted = _weighted(terms, ColumnSet(columns), idf)
     directions = _main_directions(weighted, RECIPE.lsa_components + 1)
     # The first direction is only what all items share.
     basis = np.ascontiguousarray(directions[1:].T, np.float32)
@@ -52,5 +58,7 @@ def _main_directions(rows: csr_array, count: int) -> Floats:
     return directions
 
 
-def _weighted(terms: csr_array, columns: Ints, idf: Floats) -> csr_array:
-    return unit_rows(scale_columns(select_columns(terms, columns), idf))
+def _weighted(terms: csr_array, columns: ColumnSet, idf: Floats) -> csr_array:
+    rows = columns.select(terms)
+    rows.data = unit_values(rows.data * idf.take(rows.indices), rows.indptr)
+    return rows

@@ -25,9 +25,10 @@ class Model:
     calibration: Reals  # Its rows are the base, the slope, and the two thresholds. It has a column for each `Match`.
     scorer: Scorer | None = None  # a chosen classifier's, which lives in memory only
 
-    def word_weights(self) -> Floats:
-        """Returns about what each column adds to the log odds of a borderline item."""
-        return self.weights @ np.array([0.7, 1], np.float32)
+
+def word_weights(weights: Floats) -> Floats:
+    """Returns about what each row of a model's weights adds to the log odds of a borderline item."""
+    return weights[:, 0] * np.float32(0.7) + weights[:, 1]
 
 
 def fit_model(examples: Examples, classifier: Classifier | None = None, recipe: Recipe = RECIPE) -> Model:

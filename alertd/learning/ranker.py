@@ -11,14 +11,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from alertd.learning.columns import ColumnSet, frequent_columns
 from alertd.learning.examples import Examples, Origin
 from alertd.learning.features import (
     Flags,
     Floats,
     Reals,
-    frequent_columns,
     scale_columns,
-    select_columns,
     unit_rows,
     with_values,
 )
@@ -46,7 +45,7 @@ class Vocabulary(NamedTuple):
     def of(cls, examples: Examples) -> "Vocabulary":
         columns, counts = frequent_columns(examples.terms, 1)
         idf = (1 + np.log((len(examples.origins) + 1) / (counts + 1))).astype(np.float32)
-        weighted = scale_columns(select_columns(examples.terms, columns), idf)
+        weighted = scale_columns(ColumnSet(columns).select(examples.terms), idf)
         length = np.float32(np.sqrt(weighted.data @ weighted.data / len(examples.origins)) or 1)
         weighted.data /= length
         return cls(columns, counts, idf / length, weighted)
@@ -176,15 +175,15 @@ def _chosen_fit(
 def _chosen_ranker(
     examples: Examples, vocabulary: Vocabulary, fits: list[Callable[[csr_array], Reals]], folds: Ints
 ) -> Ranker:
-    rows, columns, idf = unit_rows(vocabulary.examples), vocabulary.columns, vocabulary.idf
+    rows, columns, idf = unit_rows(vocabulary.examples), ColumnSet(vocabulary.columns), vocabulary.idf
     scores = np.zeros((FOLDS, len(folds)), np.float32)
     for fold, fit in enumerate(fits):
         scores[fold, folds == fold] = fit(rows[folds == fold])
-    blank = np.mean([fit(csr_array((1, len(columns)), dtype=np.float32)) for fit in fits], dtype=np.float32)
+    blank = np.mean([fit(csr_array((1, len(idf)), dtype=np.float32)) for fit in fits], dtype=np.float32)
     held_out, middle, spread = _standardised(scores, blank, folds, examples.background)
 
     def scorer(terms: csr_array) -> Floats:
-        new = unit_rows(scale_columns(select_columns(terms, columns), idf))
+        new = unit_rows(scale_columns(columns.select(terms), idf))
         standard: Floats = (np.mean([np.asarray(fit(new), np.float32) for fit in fits], axis=0) - middle) / spread
         return standard
 

@@ -1,13 +1,15 @@
 """Finds the words behind a model's predictions. Models hold only hashes, so a word is read from an item at hand."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from itertools import pairwise
 
 import numpy as np
 
-from alertd.learning.features import COLUMN_BITS, WIDTH, Floats, positions_in, term_occurrences
-from alertd.learning.model import Model
-from alertd.text.ragged import Ints, ranges
+from alertd.learning.columns import COLUMN_BITS, WIDTH, ColumnSet
+from alertd.learning.features import TermOccurrences, term_occurrences
+from alertd.learning.model import Model, word_weights
+from alertd.learning.stack import ModelStack
+from alertd.text.ragged import Ints
 from alertd.text.tokens import Tokens
 
 MOST_WORDS = 4
@@ -16,8 +18,8 @@ MOST_WORDS = 4
 class ShownTerms:
     """The distinct terms of each item that could be shown to a reader."""
 
-    def __init__(self, tokens: Tokens) -> None:
-        found = term_occurrences(tokens)
+    def __init__(self, tokens: Tokens, terms: TermOccurrences | None = None) -> None:
+        found = terms or term_occurrences(tokens)
         cells, firsts, counts = np.unique(
             found.rows << COLUMN_BITS | found.columns, return_index=True, return_counts=True
         )
@@ -31,18 +33,13 @@ class ShownTerms:
         self._emphasis = np.sqrt(counts[kept], dtype=np.float32)
         self._bounds = (cells[kept] >> COLUMN_BITS).searchsorted(np.arange(len(tokens.items) + 1))
 
-    def reasons(self, models: Sequence[Model], positions: Ints, rows: Ints, signs: Ints) -> list[tuple[str, ...]]:
-        """Returns for each model and item the words that weigh most in the sign's direction. `positions` ascend."""
-        counts = self._bounds[rows + 1] - self._bounds[rows]
-        pairs, entries = ranges(self._bounds[rows], counts)
-        columns, weights = self._columns[entries], np.zeros(len(entries), np.float32)
-        starts = np.append(0, counts.cumsum())
-        involved, firsts = np.unique(positions, return_index=True)
-        for position, (start, end) in zip(involved.tolist(), pairwise([*starts[firsts].tolist(), None]), strict=True):
-            weights[start:end] = _weights(models[position], columns[start:end])
-        weights *= self._emphasis[entries] * signs.repeat(counts)
-        best = np.maximum.reduceat(np.append(weights, 0), starts[:-1]).clip(0)
-        helpful = np.flatnonzero(weights > (best / 5).repeat(counts))
+    def reasons(self, stack: ModelStack, rows: Ints, positions: Ints, signs: Ints) -> list[tuple[str, ...]]:
+        """Returns for each item and model the words that weigh most in the sign's direction."""
+        pairs, entries, weights = stack.weigh(self._bounds, self._columns, rows, positions)
+        weights *= self._emphasis.take(entries) * signs.astype(np.float32).take(pairs)
+        best = np.zeros(len(rows), np.float32)
+        np.maximum.at(best, pairs, weights)
+        helpful = (weights > (best / 5).take(pairs)).nonzero()[0]
         order = helpful[np.argsort(pairs[helpful] + 1 / (2 + weights[helpful].astype(float)))]
         pairs, entries = pairs[order], entries[order]
         kept = np.arange(len(pairs)) - pairs.searchsorted(pairs) < MOST_WORDS
@@ -60,7 +57,9 @@ class ShownTerms:
         shares = np.where(own, 1 / max(own.sum(), 1), -1 / max((~own).sum(), 1))
         shares = shares.repeat(np.diff(self._bounds))
         surplus = np.bincount(which, shares) / np.sqrt(np.bincount(which, np.abs(shares)))
-        weights = sign * _weights(model, columns) * np.maximum(surplus, 0)
+        held, places = ColumnSet(model.columns).find(columns)
+        weights = np.zeros(len(columns))
+        weights[held] = sign * word_weights(model.weights[places]) * np.maximum(surplus[held], 0)
         ranked = entries[np.argsort(-weights)[: np.count_nonzero(weights > 0)]][: count + len(known)]
         stems = self._tokens.lexicon.stems
         new = [stems[word_id] not in known for word_id in self._tokens.word_ids[self._places[ranked]].tolist()]
@@ -73,8 +72,3 @@ class ShownTerms:
             words[first].written.lower() if length == 1 else words[first].written + words[last].written
             for first, last, length in zip(firsts, lasts, lengths.tolist(), strict=True)
         ]
-
-
-def _weights(model: Model, columns: Ints) -> Floats:
-    places, present = positions_in(model.columns, columns)
-    return model.word_weights()[places] * present if len(model.columns) else np.zeros(len(columns), np.float32)

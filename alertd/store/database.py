@@ -22,7 +22,6 @@ FORMAT = 2  # the last of `migrations`
 FAILURE_FILE = "write-failure"  # an empty file, whose time is that of the last failed write
 BUSY_SECONDS = 60
 _LOG_BYTES = 48 << 20  # A page that several commits have changed is copied from the log only once.
-_WRITER_CACHE_KB = 40_000  # a batch's decisions touch a page for each topic
 _ROWS_AT_ONCE = 250
 _SPELLS, _SPELL_MILLISECONDS = 20, 100
 _PRAGMAS = (
@@ -32,6 +31,10 @@ _PRAGMAS = (
     "secure_delete = ON",  # what is forgotten does not linger in free pages
     "wal_autocheckpoint = 0",
     f"journal_size_limit = {_LOG_BYTES}",
+)
+_WRITER_PRAGMAS = (
+    "cache_size = -40000",  # This is in KB. A batch's decisions touch a page for each topic.
+    "temp_store = MEMORY",  # A statement that inserts many rows first saves each page that it changes.
 )
 # What the surroundings can cause. Any other SQLite error is a bug.
 _OUTSIDE_FAULTS = {
@@ -183,7 +186,7 @@ class Database:
                 self.path, BUSY_SECONDS, isolation_level=None, check_same_thread=False, cached_statements=48
             )
             connection.row_factory = sqlite3.Row
-            for pragma in _PRAGMAS if owner else (*_PRAGMAS, f"cache_size = -{_WRITER_CACHE_KB}"):
+            for pragma in _PRAGMAS if owner else (*_PRAGMAS, *_WRITER_PRAGMAS):
                 connection.execute(f"PRAGMA {pragma}")
         except sqlite3.Error as error:
             raise self._explained(error) from None

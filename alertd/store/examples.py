@@ -62,6 +62,11 @@ def exists(db: Database, topic_id: int, identity: str) -> bool:
     return bool(db.value("SELECT 1 FROM examples WHERE topic_id = ? AND identity = ?", [topic_id, identity]))
 
 
+def topic_ids(db: Database) -> list[int]:
+    """Lists the topics that have examples."""
+    return [row[0] for row in db.rows("SELECT DISTINCT topic_id FROM examples")]
+
+
 def versions(db: Database, topic_ids: Iterable[int]) -> dict[int, tuple[int, int]]:
     """Returns, for those of these topics that have examples, a value that changes whenever their examples do."""
     sql = """SELECT topic_id, count(*), max(id) FROM examples

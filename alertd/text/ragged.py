@@ -37,6 +37,13 @@ def distinct(values: Ints) -> Ints:
     return values.compress(first)
 
 
+def run_bounds(values: Ints) -> Ints:
+    """Returns where each run of equal values starts, and then where the last one ends."""
+    edges = np.ones(len(values) + 1, bool)
+    np.not_equal(values[1:], values[:-1], out=edges[1:-1])
+    return edges.nonzero()[0]
+
+
 def with_room(array: NDArray[Any], size: int, fill: int = 0) -> NDArray[Any]:
     """Returns `array`, or a longer copy of it that holds `size` values."""
     if size <= len(array):

@@ -165,7 +165,7 @@ class Roster:
         self.topics: dict[int, Topic] = {}
         self.subscriptions: dict[int, Subscription] = {}
         self.refused_follows: dict[int, RefusedFollow] = {}
-        self._ids = ids.topics
+        self.private_sources, self._ids = ids.private_sources, ids.topics
         self._subscriptions: dict[int, dict[str, Subscription]] = {user_id: {} for user_id in self.users}
         entries = [(TopicName(user, name), settings) for user, name, settings in config.topics()]
         for key, settings in entries:
@@ -176,6 +176,11 @@ class Roster:
                 self._add_searches(topic, ids)
         for key, settings in entries:
             self._subscribe(key, settings)
+
+    @cached_property
+    def grouped(self) -> dict[int, Topic]:
+        """Gives the topics that are in a group."""
+        return {id: topic for id, topic in self.topics.items() if topic.group is not None}
 
     def _id(self, key: TopicName) -> int:
         return self._ids[self._users[key.user].id, key.name]

@@ -6,7 +6,8 @@ from scipy.optimize import minimize_scalar
 
 from alertd import Item
 from alertd.learning.calibration import fit_shifts
-from alertd.learning.features import MOST_WORDS, select_columns, vectorize
+from alertd.learning.columns import WIDTH, ColumnSet
+from alertd.learning.features import MOST_WORDS, vectorize
 from alertd.learning.habits import Evidence
 from alertd.text.tokens import tokenize
 
@@ -47,8 +48,8 @@ def test_a_vector_has_unit_length_or_none_and_does_not_depend_on_its_batch(title
 @pytest.mark.parametrize("count", [1, 300])
 def test_selecting_columns_equals_indexing_for_few_rows_and_for_many(news, count):
     terms = vectorize(tokenize(news.items(count, "cats"), "en"))
-    columns = np.unique([0, *terms.indices[::3]])
-    assert (select_columns(terms, columns) != terms[:, columns]).nnz == 0
+    columns = np.unique([0, WIDTH - 1, *terms.indices[::3]])
+    assert (ColumnSet(columns).select(terms) != terms[:, columns]).nnz == 0
 
 
 def test_calibration_finds_the_most_probable_log_odds():

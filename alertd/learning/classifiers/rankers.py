@@ -11,7 +11,7 @@ from alertd.learning.classifiers.methods import METHODS, Scorer, fit_classifier
 from alertd.learning.classifiers.selection import frequent_enough, select_terms
 from alertd.learning.classifiers.spec import Setup, parse_setup
 from alertd.learning.classifiers.weighting import narrow, reweigh
-from alertd.learning.features import select_columns
+from alertd.learning.columns import ColumnSet
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ def fit_ranker(spec: str, X: csr_array, y: ArrayLike, sample_weight: ArrayLike) 
         return ClassifierRanker(lambda new: np.zeros(new.shape[0]))
 
     def vectors(matrix: csr_array) -> csr_array:
-        chosen = narrow(select_columns(matrix, columns))
+        chosen = narrow(ColumnSet(columns).select(matrix))
         binary = setup.features.weighting == "binary"
         return reweigh(chosen, "binary", METHODS[setup.classifier].unit_length) if binary else chosen
 
@@ -41,7 +41,7 @@ def fit_ranker(spec: str, X: csr_array, y: ArrayLike, sample_weight: ArrayLike) 
 
 def _chosen_columns(setup: Setup, vectors: csr_array, truth: Truth) -> Rows:
     columns = frequent_enough(vectors, 1)
-    vectors = select_columns(vectors, columns)
+    vectors = ColumnSet(columns).select(vectors)
     # A rule hit without a vote comes twice, as mostly relevant and as a little not. Terms are counted in the first.
     prints = vectors @ np.random.default_rng(0).random(len(columns))
     rows = np.flatnonzero(truth[:, 1] | ~np.isin(prints, prints[truth[:, 1]]))
