@@ -11,7 +11,7 @@ _PRIORITIES = {"DEBUG": 7, "INFO": 6, "WARNING": 4, "ERROR": 3, "CRITICAL": 2}
 
 def clean(text: str, lines: bool = False) -> str:
     """Returns text that cannot steer a terminal or, unless `lines` are allowed, forge a line."""
-    return _CONTROLS.sub(" ", text if lines else text.replace("\n", " "))
+    return text if text.isprintable() else _CONTROLS.sub(" ", text if lines else text.replace("\n", " "))
 
 
 class _Lines(logging.Handler):

@@ -22,9 +22,10 @@ def collector_paused() -> Iterator[None]:
 
 
 def start_quickly() -> None:
-    """Spares a short command two searches: the collector's through new modules, and pydantic's for plugins."""
-    gc.set_threshold(50_000)
+    """Spares a short command the collector's searches, pydantic's search for plugins, and BLAS threads that spin."""
+    gc.set_threshold(500_000)
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "10")
 
 
 def switch_threads_often() -> None:

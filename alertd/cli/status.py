@@ -1,7 +1,9 @@
 """Defines the command `status`."""
 
 import time
+from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -33,9 +35,10 @@ def status(as_json: bool) -> None:
         click.secho(f"FAILED: {row['problem']}\n", fg="red")
     print_table(("source", "state", "last poll", "last new item", "next poll", "problems"), map(_source_cells, sources))
     click.echo()
+    due = cache(_due)  # Thousands of topics share a few times.
     print_table(
         ("topic", "waiting", "next digest", "report card"),
-        ((f"{t['user']}/{t['topic']}", t["waiting"], _next_digest(t), _report_card(t)) for t in topics),
+        ((f"{t['user']}/{t['topic']}", t["waiting"], _next_digest(t, due), _report_card(t)) for t in topics),
     )
     for row in (*follows, *kept, *learning):
         click.echo(clean(row["problem"]))
@@ -107,7 +110,9 @@ def _topics(app: "Alertd") -> list[Row]:
                 "precision": card.precision,
                 "votes": card.votes,
                 "relevant": card.relevant,
-                **{name: getattr(card, name)._asdict() for name in ("alerts", "added", "held")},
+                "alerts": card.alerts._asdict(),
+                "added": card.added._asdict(),
+                "held": card.held._asdict(),
             }
         )
     return rows
@@ -151,13 +156,15 @@ def _report_card(topic: Row) -> str:
     return "; ".join(parts)
 
 
-def _next_digest(topic: Row) -> str:
+def _next_digest(topic: Row, due: Callable[[str | None], str]) -> str:
     if topic["paused"]:
         return "paused"
-    when, unmailed = "instant", ", not mailed: unsubscribed" if topic["unsubscribed"] else ""
-    if due := topic["next_digest"]:
-        when = f"{datetime.fromisoformat(due):%a %H:%M} ({_distance(due, True)})"
-    return when + (unmailed if topic["mail"] else ", without mail")
+    unmailed = ", not mailed: unsubscribed" if topic["unsubscribed"] else ""
+    return due(topic["next_digest"]) + (unmailed if topic["mail"] else ", without mail")
+
+
+def _due(moment: str | None) -> str:
+    return f"{datetime.fromisoformat(moment):%a %H:%M} ({_distance(moment, True)})" if moment else "instant"
 
 
 def _iso(seconds: float | None) -> str | None:

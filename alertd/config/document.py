@@ -1,12 +1,12 @@
 """Holds one TOML file as statements, so that an edit rewrites its own lines and no others."""
 
 import re
-import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+import tomli
 import tomlkit
 
 Key = tuple[str, ...]
@@ -168,13 +168,13 @@ def _end_of_value(text: str, start: int) -> int:
 
 
 def _unquoted(name: str) -> str:
-    return str(tomllib.loads(f"name = {name}")["name"]) if name[0] in "\"'" else name
+    return str(tomli.loads(f"name = {name}")["name"]) if name[0] in "\"'" else name
 
 
 @contextmanager
 def _opened(pair: _Statement, key: Key) -> Iterator[dict[str, Any]]:
     """Yields the table at `key` inside the pair's inline value, which is written again afterwards."""
-    whole = table = tomllib.loads(f"value = {pair.value}")["value"]
+    whole = table = tomli.loads(f"value = {pair.value}")["value"]
     for name in key[len(pair.key) :]:
         table = table.setdefault(name, {})
     yield table

@@ -3,11 +3,12 @@
 import glob
 import json
 import re
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import tomli
 
 from alertd.base.errors import ConfigError
 from alertd.config.values import did_you_mean
@@ -129,7 +130,7 @@ def holder(files: list[ConfigFile], key: Key) -> ConfigFile:
 
 def _parse(path: Path, text: str) -> dict[str, Any]:
     try:
-        return tomllib.loads(text)
+        return tomli.loads(text)
     except (ValueError, RecursionError) as error:
         raise ConfigError(f"{path} is not valid TOML: {error}{_syntax_hint(text, str(error))}") from None
 

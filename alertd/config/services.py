@@ -1,13 +1,13 @@
 """Holds the search services that alertd ships, and checks the values that only a service has."""
 
 import re
-import tomllib
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import parse_qsl, urlsplit
 
+import tomli
 from pydantic import AfterValidator, BeforeValidator
 
 from alertd.config.values import did_you_mean
@@ -22,7 +22,7 @@ _ABOUT_THE_REPLY = ("select", "error", "incomplete", "warning", "paging")
 
 @cache
 def shipped_tables() -> dict[str, dict[str, Any]]:
-    return tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+    return tomli.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 
 
 def with_shipped_keys(name: str, table: Any) -> Any:

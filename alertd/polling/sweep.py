@@ -5,6 +5,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Generic, TypeVar
 
@@ -25,12 +26,17 @@ class Task(Generic[T]):
     work: Callable[[Callable[[bool], None]], T]
 
 
+@dataclass(eq=False, slots=True)
+class _Turn(Generic[T]):
+    task: Task[T]
+
+
 class Sweep(Generic[T]):
     def __init__(self, pacer: Pacer, stopping: threading.Event) -> None:
         self._pacer, self._stopping = pacer, stopping
         self._changed = threading.Condition()
         self._waiting: dict[Service, deque[Task[T]]] = {}
-        self._asking: dict[object, float] = {}  # when each request in progress began
+        self._asking: dict[_Turn[T], float] = {}  # when each request in progress began
         self._unstored = 0
         self._dispatching = False
         self._done: SimpleQueue[T] = SimpleQueue()
@@ -53,8 +59,9 @@ class Sweep(Generic[T]):
         except Empty:
             return None
         with self._changed:
+            if self._unstored == MAX_UNSTORED:
+                self._changed.notify()
             self._unstored -= 1
-            self._changed.notify()
         return result
 
     def abandon(self) -> None:
@@ -64,10 +71,9 @@ class Sweep(Generic[T]):
     def _dispatch(self) -> None:
         with self._changed:
             while self._waiting and not self._stopping.is_set():
-                if self._has_room() and (task := self._next()):
-                    self._asking[token := object()] = time.monotonic()
+                if turn := self._next_turn():
                     # A daemon thread, so that a stalled server cannot hold up the exit.
-                    threading.Thread(target=self._run, args=(task, token), name="read", daemon=True).start()
+                    threading.Thread(target=self._run, args=[turn], name="read", daemon=True).start()
                 else:
                     self._changed.wait(BRISK_SECONDS)
             self._dispatching = False
@@ -77,23 +83,33 @@ class Sweep(Generic[T]):
         brisk = sum(began > recently for began in self._asking.values())
         return brisk < MAX_BRISK and self._unstored < MAX_UNSTORED and len(self._asking) < MAX_TASKS
 
-    def _next(self) -> Task[T] | None:
+    def _next_turn(self) -> _Turn[T] | None:
+        if self._stopping.is_set() or not self._has_room():
+            return None
         service = next(filter(self._pacer.claim, self._waiting), None)
         if service is None:
             return None
         tasks = self._waiting.pop(service)
         if len(tasks) > 1:
             self._waiting[service] = tasks  # at the back, so that services take turns
-        return tasks.popleft()
+        self._asking[turn := _Turn(tasks.popleft())] = time.monotonic()
+        return turn
 
-    def _run(self, task: Task[T], token: object) -> None:
-        def end_turn(asked: bool) -> None:
+    def _run(self, turn: _Turn[T] | None) -> None:
+        """Goes on with further tasks while there are some, since a new thread costs as much as a quick request."""
+        while turn:
+            result = turn.task.work(partial(self._end_early, turn))
             with self._changed:
-                if self._asking.pop(token, None) is not None:
-                    self._pacer.release(task.service, asked)
-                    self._unstored += 1
-                    self._changed.notify()
+                self._end(turn, True)
+                self._done.put(result)
+                turn = self._next_turn()
 
-        result = task.work(end_turn)
-        end_turn(True)
-        self._done.put(result)
+    def _end_early(self, turn: _Turn[T], asked: bool) -> None:
+        with self._changed:
+            self._end(turn, asked)
+            self._changed.notify()
+
+    def _end(self, turn: _Turn[T], asked: bool) -> None:
+        if self._asking.pop(turn, None) is not None:
+            self._pacer.release(turn.task.service, asked)
+            self._unstored += 1

@@ -5,6 +5,7 @@ and what filters ask about are *marks*: short hashes in a column of their own.
 """
 
 from collections.abc import Callable
+from functools import lru_cache
 from hashlib import blake2b
 from itertools import chain
 from typing import NamedTuple
@@ -39,6 +40,7 @@ def _mark(text: str, size: int) -> str:
     return blake2b(text.encode(errors="replace"), digest_size=size).hexdigest()
 
 
+@lru_cache(1000)
 def filter_mark(field: str, value: str) -> str:
     return _mark(f"{field}:{value}", 8)  # long enough never to collide, since exclusions rely on it
 

@@ -18,10 +18,10 @@ def _past_cursor(chosen: str) -> str:
     WHERE s.id {chosen} AND s.state = 'running'"""
 
 
-def _waiting(chosen: str) -> str:
-    return f"""SELECT s.id AS subscription_id, d.* {_past_cursor(chosen)}
+def _waiting(chosen: str, columns: str = "d.*") -> str:
+    return f"""SELECT s.id AS subscription_id, {columns} {_past_cursor(chosen)}
     AND NOT EXISTS (SELECT 1 FROM digest_items e WHERE e.subscription_id = s.id AND e.item_id = d.item_id)
-    UNION ALL SELECT s.id, d.* FROM digest_items e INDEXED BY digest_items_digest
+    UNION ALL SELECT s.id, {columns} FROM digest_items e INDEXED BY digest_items_digest
     CROSS JOIN subscriptions s ON s.id = e.subscription_id
     CROSS JOIN decisions d ON d.topic_id = s.topic_id AND d.item_id = e.item_id
     WHERE e.digest_id IS NULL AND e.subscription_id {chosen}"""
@@ -41,8 +41,10 @@ def synchronise(db: Database, wanted: Mapping[int, Standing], refused: Iterable[
 
     def changes() -> list[tuple[int, Standing | None, Standing]]:
         stored = {row[0]: Standing(row[1], row[2]) for row in db.rows("SELECT id, topic_id, state FROM subscriptions")}
-        ended = {id: old._replace(state="refused" if id in refused else "removed") for id, old in stored.items()}
-        return [(id, stored.get(id), new) for id, new in {**ended, **wanted}.items() if new != stored.get(id)]
+        gone = sorted(stored.keys() - wanted.keys())
+        ended = {id: stored[id]._replace(state="refused" if id in refused else "removed") for id in gone}
+        latest = {**stored, **ended, **wanted}
+        return [(id, stored.get(id), new) for id, new in latest.items() if new != stored.get(id)]
 
     if changes():
         with db.write():
@@ -91,11 +93,13 @@ def queue_late(db: Database, rulings: Sequence[Ruling]) -> None:
 
 def waiting_alerts(db: Database, ids: Iterable[int]) -> dict[int, int]:
     """Counts the alerts that each one's next digest will bring. Those that its reader voted down are left out."""
-    count = f"""SELECT count(*) FROM ({_waiting("= one.id")}) w WHERE verdict = 'alert' AND NOT EXISTS (
-        SELECT 1 FROM votes v WHERE v.topic_id = one.id AND v.item_id = w.item_id AND NOT relevant
-    ) AND {items.is_visible("w.item_id", "one.user_id")}"""
+    alerts = f"""FROM ({_waiting("= one.id", "d.item_id, verdict")}) w
+    WHERE verdict = 'alert' AND {items.is_visible("w.item_id", "one.user_id")}"""
+    # The few votes are looked up among the alerts, which is quicker than the other way round.
+    count = f"""(SELECT count(*) {alerts}) - (SELECT count(*) FROM votes v
+    WHERE topic_id = one.id AND NOT relevant AND EXISTS (SELECT 1 {alerts} AND w.item_id = v.item_id))"""
     # All counts come in one row, so that a thread which runs this needs the GIL only once.
-    sql = f"SELECT json_group_array(json_array(id, ({count}))) FROM topics one WHERE id {_LISTED}"
+    sql = f"SELECT json_group_array(json_array(id, {count})) FROM topics one WHERE id {_LISTED}"
     return {id: waiting for id, waiting in json.loads(db.value(sql, {"ids": as_list(ids)})) if waiting}
 
 

@@ -167,15 +167,15 @@ class Roster:
         self.refused_follows: dict[int, RefusedFollow] = {}
         self.private_sources, self._ids = ids.private_sources, ids.topics
         self._subscriptions: dict[int, dict[str, Subscription]] = {user_id: {} for user_id in self.users}
-        entries = [(TopicName(user, name), settings) for user, name, settings in config.topics()]
-        for key, settings in entries:
+        entries = [(self._id(key := TopicName(user, name)), key, one) for user, name, one in config.topics()]
+        for id, key, settings in entries:
             if not settings.follows:
-                self.topics[self._id(key)] = self._topic(key, settings, ids)
+                self.topics[id] = self._topic(id, key, settings, ids)
         for topic in self.topics.values():
             if topic.search and not topic.paused:
                 self._add_searches(topic, ids)
-        for key, settings in entries:
-            self._subscribe(key, settings)
+        for entry in entries:
+            self._subscribe(*entry)
 
     @cached_property
     def grouped(self) -> dict[int, Topic]:
@@ -185,11 +185,14 @@ class Roster:
     def _id(self, key: TopicName) -> int:
         return self._ids[self._users[key.user].id, key.name]
 
-    def _topic(self, key: TopicName, settings: TopicSettings, ids: Ids) -> Topic:
+    def _topic(self, id: int, key: TopicName, settings: TopicSettings, ids: Ids) -> Topic:
         user, followers = self._users[key.user], self.config.sharing.followers(key)
-        users, searches = self.settings.users, frozenset(ids.searches.by_topic.get(self._id(key), ()))
+        users, searches = self.settings.users, frozenset(ids.searches.by_topic.get(id, ()))
+        left_out: frozenset[int] = frozenset()
+        for follower in followers:
+            left_out |= user.own_sources - self._users[follower.user].own_sources
         return Topic(
-            id=self._id(key),
+            id=id,
             user=user,
             name=key.name,
             query=settings.query,
@@ -203,7 +206,7 @@ class Roster:
             classifier=settings.classifier,
             paused=settings.paused and all(users[one.user].topics[one.name].paused for one in followers),
             is_shared=bool(settings.shared_with),
-            left_out=frozenset().union(*(user.own_sources - self._users[one.user].own_sources for one in followers)),
+            left_out=left_out,
             search=settings.search,
             searches=searches,
             all_searches=ids.searches.access.keys(),
@@ -217,8 +220,8 @@ class Roster:
                 name = f"{topic.path}/{service}"
                 self.sources[id] = self._sources[name] = replace(source, id=id, name=name)
 
-    def _subscribe(self, key: TopicName, settings: TopicSettings) -> None:
-        id, user, sharing = self._id(key), self._users[key.user], self.config.sharing
+    def _subscribe(self, id: int, key: TopicName, settings: TopicSettings) -> None:
+        user, sharing = self._users[key.user], self.config.sharing
         if key in sharing.refusals:
             self.refused_follows[id] = RefusedFollow(id, user, key.name, sharing.refusals[key])
             return

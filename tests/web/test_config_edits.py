@@ -1,8 +1,8 @@
 import codecs
-import tomllib
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import tomli
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -56,6 +56,15 @@ channels = [  # first
   "ntfy://a/#]",
 ]
 """,
+    "inline over several lines": """\
+[users.ana]
+email = "ana@example.org"   # trailing
+# first
+topics = {
+  oil = { query = "oil" },
+  gold = { query = "gold", },
+}
+""",
     "out of order": """\
 [users.ana.topics.oil]
 query = "oil"   # trailing
@@ -77,7 +86,7 @@ texts = st.text(st.characters(codec="utf-8") | st.sampled_from("\"'\\\n#[]{}=.")
 @settings(max_examples=25)
 @given(name=texts, query=texts)
 def test_any_text_stays_a_name_or_a_value_in_any_layout(layout, name, query):
-    document, expected = TomlDocument(LAYOUTS[layout]), tomllib.loads(LAYOUTS[layout])
+    document, expected = TomlDocument(LAYOUTS[layout]), tomli.loads(LAYOUTS[layout])
     topics = expected["users"]["ana"]["topics"]
     document.set((*TOPICS, "oil", "query"), query)
     document.set((*TOPICS, "oil", "paused"), True)
@@ -87,13 +96,13 @@ def test_any_text_stays_a_name_or_a_value_in_any_layout(layout, name, query):
     del topics["oil"]
     topics |= {f"x{name}": {"query": query, "paused": True}, f"new{name}": {"query": query, "sources": ["a", query]}}
     expected["users"]["ana"]["timezone"] = "UTC"
-    assert tomllib.loads(str(document)) == expected
+    assert tomli.loads(str(document)) == expected
     assert "# first" in str(document) and "   # trailing" in str(document)
 
     document = TomlDocument(str(document))
     document.remove((*TOPICS, "gold"))
     del topics["gold"]
-    assert tomllib.loads(str(document)) == expected
+    assert tomli.loads(str(document)) == expected
 
 
 def test_an_edit_changes_its_own_lines_and_no_others():
