@@ -41,11 +41,13 @@ class ExampleCache:
             self._encode(encoding, missing, self._sentences.of_stored(encoding.embeddings, missing))
         return self._recall(encoding, item_ids)
 
-    def vectors(self, encoding: Encoding, texts: Sequence[Item]) -> list[Vector]:
+    def vectors(self, encoding: Encoding, texts: Sequence[Item], item_ids: Sequence[int] = ()) -> list[Vector]:
+        """Returns a vector for each text. `item_ids` are the stored items that had these texts, if there are such."""
         names = list(map(_name, texts))
         by_name = dict(zip(names, texts, strict=True))
         if missing := {name: _opening(by_name[name]) for name in self._unknown(encoding, by_name)}:
-            self._encode(encoding, missing, self._sentences.compute(encoding.embeddings, missing))
+            ids = {name: id for name, id in zip(names, item_ids, strict=False) if name in missing}
+            self._encode(encoding, missing, self._sentences.of_versions(encoding.embeddings, missing, ids))
         return list(map(self._recall(encoding, by_name).__getitem__, names))
 
     def stored_matches(self, rule: Rule, item_ids: Sequence[int]) -> list[bool]:

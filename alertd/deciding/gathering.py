@@ -105,7 +105,8 @@ class Gatherer:
         """Makes examples of the texts that were voted on, which their items may no longer have."""
         cast = feedback.latest_votes
         texts = [vote.stored.item for vote in cast]
-        found = zip(cast, self._cache.vectors(encoding, texts), self._matches(topic, feedback, texts), strict=True)
+        vectors = self._cache.vectors(encoding, texts, [vote.stored.id for vote in cast])
+        found = zip(cast, vectors, self._matches(topic, feedback, texts), strict=True)
         return {
             vote.stored.id: Example(
                 vector, Origin.VOTE, match, 2 * vote.relevant - 1, _freshness(later), vote.stored.id in sample.is_hit

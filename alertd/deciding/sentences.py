@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from alertd.base.errors import AlertdError, SourceError
 from alertd.deciding.sentence_models import SentenceModels
 from alertd.domain.item import Item
-from alertd.store import sentence_vectors
+from alertd.store import samples, sentence_vectors
 from alertd.workspace.workspace import Workspace
 
 SentenceVectors = dict[int, NDArray[np.float16]]  # by item id
@@ -65,6 +65,19 @@ class Sentences:
             with db.write():
                 sentence_vectors.put(db, model, new)
         return known | new
+
+    def of_versions(self, model: str, texts: Mapping[int, Item], item_ids: Mapping[int, int]) -> SentenceVectors:
+        """Returns a vector for each text. `item_ids` names, under the same keys, the items that once had them.
+
+        An item that still opens so lends its stored vector, which spares a new process the model's run on every vote.
+        """
+        now = samples.openings(self._workspace.db, item_ids.values(), _MOST_CHARACTERS) if model else {}
+        same = {key: id for key, id in item_ids.items() if id in now and opening(now[id]) == opening(texts[key])}
+        stored = self.of_stored(model, {id: now[id] for id in same.values()})
+        lent = {key: stored[id] for key, id in same.items() if id in stored}
+        if len(lent) < len(same):
+            return lent  # The model has failed, and is not tried twice.
+        return lent | self.compute(model, {key: text for key, text in texts.items() if key not in lent})
 
     def embed(self, model: str, texts: list[str]) -> dict[str, NDArray[np.float16]]:
         """Runs the model, fetching it first if need be, and records how that went. Raises SourceError."""

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -10,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from alertd.base.errors import SourceError
+from alertd.base.runtime import cores_for_work
 
 MOST_TOKENS = 32  # This is a title and the start of its text. The time grows with it.
 _NETWORK_FILES = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
@@ -19,9 +21,8 @@ _TOKENIZER_FILE = "tokenizer.json"
 
 def embed(model: str, texts: Sequence[str]) -> NDArray[np.float16]:
     """Returns a unit vector for each of one or more texts. `model` is a folder, or a name on Hugging Face."""
-    with _explained(model):
-        encoder = _encoder(model)
-        return np.array([encoder.encode(text) for text in texts], np.float16)
+    with _explained(model), ThreadPoolExecutor(cores_for_work(), "embed") as threads:
+        return np.array(list(threads.map(_encoder(model).encode, texts)), np.float16)
 
 
 def local_folder(model: str) -> Path | None:
@@ -62,7 +63,7 @@ class _Encoder:
         tokenizer.truncation, tokenizer.padding = Truncation(MOST_TOKENS), None
         self._tokenizer = tokenizer.compile()
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # The other cores are left to polling and the web.
+        options.intra_op_num_threads = 1  # Texts run side by side instead, which wastes less.
         self._session = onnxruntime.InferenceSession(network, options, providers=["CPUExecutionProvider"])
         self._input_names = [each.name for each in self._session.get_inputs()]
         pooling = json.loads((folder / _POOLING_FILE).read_bytes()) if (folder / _POOLING_FILE).is_file() else {}

@@ -9,9 +9,9 @@ import threading
 from contextlib import suppress
 
 from alertd.base.errors import SourceError
+from alertd.base.runtime import cores_for_work
 from alertd.jobs.functions import Json, perform, result_of
 
-MAX_PROCESSES = 4
 # The other jobs wait for the network or release the GIL.
 _POOLED = ("parse", "parse_reply", "parse_mail", "extract", "summarise", "survey")
 # A job may take this much CPU time, far above any honest input, since some markup takes parsers quadratic time.
@@ -24,7 +24,7 @@ class LocalRunner:
     """Gives quick jobs and slow jobs places of their own, so that the slow ones never hold up the rest."""
 
     def __init__(self, processes: int | None = None) -> None:
-        self._size = processes or min(MAX_PROCESSES, _cores())
+        self._size = processes or cores_for_work()
         self._quick, self._slow = threading.Semaphore(self._size), threading.Semaphore(self._size)
         self._lock = threading.Lock()
         self._all: set[_Process] = set()
@@ -117,7 +117,3 @@ class _Process:
     def end(self) -> None:
         with suppress(BrokenPipeError), self._popen:
             self.kill()
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import chain, compress, repeat
 from operator import contains
 from typing import NamedTuple, Self
@@ -13,7 +13,7 @@ from alertd.query.patterns import patterns
 from alertd.query.tree import Term
 from alertd.text.words import chunk_words, spaced, word_places
 
-_LONGEST_REMEMBERED = 40
+_LONGEST_REMEMBERED, _MOST_REMEMBERED, _MOST_DEMANDS = 40, 30_000, 100
 _STRETCH = re.compile(r".{1,400}\S*", re.DOTALL)
 
 _Keys = tuple[str, ...]  # of one word
@@ -42,11 +42,26 @@ class Phrases:
         return cls(((term.text, pattern) for term in terms for pattern in patterns(term, language)), language)
 
 
-def _chunk_keys(chunk: bytes, demand: Demand) -> tuple[_Keys, ...]:
-    return tuple(tuple(demand.offered_keys(word)) for word in chunk_words(chunk))
+class _ChunkKeys(dict[bytes, tuple[_Keys, ...]]):
+    """Remembers the keys of each word in a chunk. It fills itself, so that `map` needs no Python loop."""
+
+    def __init__(self, demand: Demand) -> None:
+        self._demand = demand
+
+    def __missing__(self, chunk: bytes) -> tuple[_Keys, ...]:
+        keys = tuple(tuple(self._demand.offered_keys(word)) for word in chunk_words(chunk))
+        if len(chunk) <= _LONGEST_REMEMBERED:
+            self[chunk] = keys
+        return keys
 
 
-_remembered_keys = lru_cache(20_000)(_chunk_keys)
+_remembered: dict[Demand, _ChunkKeys] = {}
+
+
+def _chunk_keys(demand: Demand) -> _ChunkKeys:
+    if len(_remembered) > _MOST_DEMANDS or sum(map(len, list(_remembered.values()))) > _MOST_REMEMBERED:
+        _remembered.clear()
+    return _remembered.setdefault(demand, _ChunkKeys(demand))
 
 
 class ScannedText:
@@ -56,11 +71,8 @@ class ScannedText:
         self._stretches = _STRETCH.findall(text)
         self._chunks = [spaced(stretch).split() for stretch in self._stretches]
         distinct = set[bytes]().union(*self._chunks)
-        long = {chunk for chunk in distinct if len(chunk) > _LONGEST_REMEMBERED}
-        self._keys = {chunk: _chunk_keys(chunk, demand) for chunk in long}
-        distinct -= long
-        self._keys.update(zip(distinct, map(_remembered_keys, distinct, repeat(demand)), strict=True))
-        self._present = set[str]().union(*chain.from_iterable(self._keys.values()))
+        self._keys = dict(zip(distinct, map(_chunk_keys(demand).__getitem__, distinct), strict=True))
+        self._present = set(chain.from_iterable(chain.from_iterable(self._keys.values())))
         self._places: dict[int, list[tuple[int, int]]] = {}  # by stretch
 
     @cached_property

@@ -1,7 +1,7 @@
 """Keeps the search index in step with the stored items."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 
 from alertd.query.entries import Speller, differing_keys, token
 from alertd.store import items, vocabulary
@@ -71,5 +71,10 @@ def shrink_index(workspace: Workspace, thoroughly: bool = False) -> None:
 
 def pending_keys(db: Database, language: str, limit: int) -> tuple[list[vocabulary.KeyRow], list[int]]:
     words = vocabulary.without_keys(db, language, limit)
-    rows = sorted({(key, token) for _, written, token in words for key in differing_keys(written, language)})
-    return rows, [word_id for word_id, _, _ in words]
+    return _key_rows(tuple(words), language), [word_id for word_id, _, _ in words]
+
+
+@lru_cache(2)
+def _key_rows(words: tuple[tuple[int, str, str], ...], language: str) -> list[vocabulary.KeyRow]:
+    """Remembers its answer, since every search until the next batch asks about the same words."""
+    return sorted({(key, token) for _, written, token in words for key in differing_keys(written, language)})

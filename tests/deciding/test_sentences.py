@@ -4,16 +4,17 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from alertd import Item
+from alertd import Alertd, Item
 from alertd.deciding import sentence_models, trainer
-from alertd.deciding.sentences import Sentences
+from alertd.deciding.sentences import Sentences, opening
 from alertd.jobs import embedding
 from alertd.jobs.embedding import embed
-from alertd.store import items, models
+from alertd.store import items, models, votes
 
 
 def test_a_text_has_the_same_unit_vector_beside_any_others(model):
@@ -86,6 +87,17 @@ def test_a_learned_topic_gets_vectors_for_its_own_sources_before_the_turn(defaul
     texts, were_free = zip(*embedded, strict=True)
     assert "The wire has this" in texts and "Only the blog has this" not in texts
     assert all(were_free) and len(set(texts)) == len(texts) and fitted_with(app) == default_model
+
+
+def test_a_new_process_runs_the_model_only_on_voted_texts_that_have_changed(default_model, jaguar_app, news, embedded):
+    news.teach(app := jaguar_app(), days=2, others=2)
+    fitted_with(app)
+    voted = votes.of_topic(app.db, app.roster.topic("ana", "jaguar").id, app.roster.user("ana").id, 100)[0].stored
+    app.ingest([replace(voted.item, title="Now it says something else")], "wire")
+    embedded.clear()
+    with Alertd.open(app.roster.config.path) as fresh:
+        fresh.decider.examples(fresh.roster.topic("ana", "jaguar"))
+    assert {text for text, _ in embedded} == {opening(voted.item), "jaguar"}
 
 
 @pytest.mark.parametrize("more", ['[learning]\nembeddings = "none"', 'language = "de"'])
