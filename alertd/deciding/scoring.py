@@ -25,7 +25,7 @@ from alertd.text.batch import Batch
 from alertd.text.ragged import Ints
 from alertd.workspace.roster import Topic
 
-_CELLS_AT_ONCE = 250_000  # items times models
+_CELLS_AT_ONCE = 100_000  # items times models
 _MOST_RECENT = 64
 _VERDICTS = np.array([None, "hold", "ask", "alert"])
 

@@ -15,7 +15,7 @@ from alertd.learning.features import Flags, Floats
 from alertd.learning.model import Model, word_weights
 from alertd.text.ragged import Ints, ranges
 
-_SHARED_BY = 8  # a column that one model in so many weighs is quicker to keep dense
+_SHARED_BY = 16  # a column that one model in so many weighs is quicker to keep dense
 _SIDES = (
     np.complex64
 )  # It keeps a column's two weights together: the ranker's is the real part, and likeness the other.
