@@ -108,7 +108,7 @@ class TomlDocument:
             last = self._statements[position]
             table = last.key if last.is_header else last.table
             if last.key and last.is_under(parent) and len(table) <= len(parent):
-                indent = "" if last.is_header else last.before
+                indent = "" if last.is_header else last.before.rpartition("\n")[2]
                 self._statements.insert(position + 1, _pair(table, key, value, indent))
                 return
         self._insert_sections({parent: {key[-1]: value}}, near=parent)
@@ -178,6 +178,9 @@ def _opened(pair: _Statement, key: Key) -> Iterator[dict[str, Any]]:
     for name in key[len(pair.key) :]:
         table = table.setdefault(name, {})
     yield table
+    # The new value is one line, so comments from within the old one move above it.
+    comments = (piece.strip() for piece in _VALUE_PIECE.findall(pair.value) if piece.lstrip(" \t").startswith("#"))
+    pair.before = "".join(f"{comment}\n" for comment in comments) + pair.before
     pair.value = _written(whole)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from alertd.deciding.sentences import Sentences, SentenceVectors
-from alertd.domain.item import Item
+from alertd.domain.item import Item, StoredItem
 from alertd.learning.encoding import Encoding
 from alertd.learning.examples import Vector, unstacked
 from alertd.learning.features import MOST_CHARACTERS, vectorize
@@ -41,14 +41,21 @@ class ExampleCache:
             self._encode(encoding, missing, self._sentences.of_stored(encoding.embeddings, missing))
         return self._recall(encoding, item_ids)
 
-    def vectors(self, encoding: Encoding, texts: Sequence[Item], item_ids: Sequence[int] = ()) -> list[Vector]:
-        """Returns a vector for each text. `item_ids` are the stored items that had these texts, if there are such."""
+    def vectors(self, encoding: Encoding, texts: Sequence[Item]) -> list[Vector]:
         names = list(map(_name, texts))
         by_name = dict(zip(names, texts, strict=True))
         if missing := {name: _opening(by_name[name]) for name in self._unknown(encoding, by_name)}:
-            ids = {name: id for name, id in zip(names, item_ids, strict=False) if name in missing}
-            self._encode(encoding, missing, self._sentences.of_versions(encoding.embeddings, missing, ids))
+            self._encode(encoding, missing, self._sentences.compute(encoding.embeddings, missing))
         return list(map(self._recall(encoding, by_name).__getitem__, names))
+
+    def voted_vectors(self, encoding: Encoding, voted: Sequence[StoredItem]) -> list[Vector]:
+        """Returns vectors for items as they were voted on, whose sentence vectors are mostly stored."""
+        by_name = {_name(one.item): one for one in voted}
+        if missing := {name: by_name[name] for name in self._unknown(encoding, by_name)}:
+            by_id = self._sentences.of_versions(encoding.embeddings, {one.id: one.item for one in missing.values()})
+            sentences = {name: by_id[one.id] for name, one in missing.items() if one.id in by_id}
+            self._encode(encoding, {name: _opening(one.item) for name, one in missing.items()}, sentences)
+        return self.vectors(encoding, [one.item for one in voted])
 
     def stored_matches(self, rule: Rule, item_ids: Sequence[int]) -> list[bool]:
         key = _key(rule)

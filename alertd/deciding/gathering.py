@@ -105,7 +105,7 @@ class Gatherer:
         """Makes examples of the texts that were voted on, which their items may no longer have."""
         cast = feedback.latest_votes
         texts = [vote.stored.item for vote in cast]
-        vectors = self._cache.vectors(encoding, texts, [vote.stored.id for vote in cast])
+        vectors = self._cache.voted_vectors(encoding, [vote.stored for vote in cast])
         found = zip(cast, vectors, self._matches(topic, feedback, texts), strict=True)
         return {
             vote.stored.id: Example(

@@ -17,8 +17,10 @@ _RULE_PROBABILITY = 0.7
 
 def outranked(roster: Roster, batch: Batch, assessments: Assessments) -> list[tuple[int, int]]:
     """Returns the keys of the assessments that lose to another topic's. An `always` never loses."""
+    if not roster.grouped:
+        return []
     rivals = defaultdict(list)
-    for row, topic_id in assessments if roster.grouped else ():
+    for row, topic_id in assessments:
         if topic := roster.grouped.get(topic_id):
             rivals[row, topic.user.id, topic.group].append(topic)
     losers = []

@@ -66,10 +66,10 @@ class _LanguageRules:
         rows, positions = self._matcher.pairs(batch.tokens(self._matcher.language))
         matches, askers = self._askers.lookup(positions)
         rows, topic_ids, sources = rows.take(matches), self._topic_ids.take(askers), [s.source_id for s in batch.stored]
-        # Most hits are in a public source that their topic follows like any other. The topic is asked about the rest.
+        # A topic that names no sources follows every public one, which no search is. It is asked about the rest.
         follows = np.array([id not in roster.private_sources for id in sources], int).take(rows)
         follows &= self._follows_all.take(askers)
-        # A search's results concern its own topic alone, however many others have the same query.
+        # A search's results concern its own topic alone, however many others have the same query. No id is 0.
         searchers = np.array([self._searchers.get(id, 0) for id in sources], int).take(rows)
         open_cases = ((follows == 0) & ((searchers == 0) | (searchers == topic_ids))).nonzero()[0]
         cases = zip(rows[open_cases].tolist(), topic_ids[open_cases].tolist(), strict=True)

@@ -28,6 +28,7 @@ from alertd.workspace.roster import Topic
 _CELLS_AT_ONCE = 100_000  # items times models
 _MOST_RECENT = 64
 _VERDICTS = np.array([None, "hold", "ask", "alert"])
+_NONE, _HOLD, _ASK, _ALERT = range(len(_VERDICTS))
 
 
 class BatchFeatures:
@@ -91,20 +92,20 @@ class ModelGroup:
         is_hit = hit[rows, positions]
         # Without its sentence vector an item scores too low, which must not hold back a hit.
         alert |= is_hit & features.lacking_sentences(self.encoding)[rows]
-        ranks = np.where(alert, 3, np.where(ask, 2, is_hit))
+        verdicts = np.where(alert, _ALERT, np.where(ask, _ASK, np.where(is_hit, _HOLD, _NONE)))
         discoveries = (ask & ~is_hit).nonzero()[0]
         barred = discoveries[self._barred(topics, features, rows[discoveries], positions[discoveries])]
-        ranks[barred] = chances[barred] = 0
+        verdicts[barred], chances[barred] = _NONE, 0
 
         # A discovery gets the words for it, and a doubted hit those against it.
         words: list[tuple[str, ...]] = [()] * len(rows)
-        if len(cells := ((ranks > 0) & ~(is_hit & alert)).nonzero()[0]):
+        if len(cells := ((verdicts != _NONE) & ~(is_hit & alert)).nonzero()[0]):
             signs = np.where(is_hit[cells], -1, 1)
             reasons = features.wording.reasons(self._stack, rows[cells], positions[cells], signs)
             for cell, listed in zip(cells.tolist(), reasons, strict=True):
                 words[cell] = listed
         keys = zip(rows.tolist(), self._topic_ids[positions].tolist(), strict=True)
-        fields = (array.tolist() for array in (_VERDICTS[ranks], chances, is_hit, scores))
+        fields = (array.tolist() for array in (_VERDICTS[verdicts], chances, is_hit, scores))
         found = zip(keys, map(Assessment, *fields, repeat("model"), words), strict=True)
         return {key: assessment for key, assessment in found if assessment.verdict or everything}
 

@@ -63,21 +63,26 @@ class Sentences:
         known = sentence_vectors.get(db, model, items) if model else {}
         if new := self.compute(model, {id: item for id, item in items.items() if id not in known}):
             with db.write():
-                sentence_vectors.put(db, model, new)
+                # An item may have been edited while the model ran.
+                current = self._unchanged({id: items[id] for id in new})
+                sentence_vectors.put(db, model, {id: new[id] for id in current})
         return known | new
 
-    def of_versions(self, model: str, texts: Mapping[int, Item], item_ids: Mapping[int, int]) -> SentenceVectors:
-        """Returns a vector for each text. `item_ids` names, under the same keys, the items that once had them.
+    def of_versions(self, model: str, versions: Mapping[int, Item]) -> SentenceVectors:
+        """Returns vectors by item id, for texts that these items once had, such as those that were voted on.
 
-        An item that still opens so lends its stored vector, which spares a new process the model's run on every vote.
+        An item whose opening is unchanged lends its stored vector, so a new process need not run the model on it.
         """
-        now = samples.openings(self._workspace.db, item_ids.values(), _MOST_CHARACTERS) if model else {}
-        same = {key: id for key, id in item_ids.items() if id in now and opening(now[id]) == opening(texts[key])}
-        stored = self.of_stored(model, {id: now[id] for id in same.values()})
-        lent = {key: stored[id] for key, id in same.items() if id in stored}
+        same = self._unchanged(versions) if model else {}
+        lent = self.of_stored(model, same)
         if len(lent) < len(same):
             return lent  # The model has failed, and is not tried twice.
-        return lent | self.compute(model, {key: text for key, text in texts.items() if key not in lent})
+        return lent | self.compute(model, {id: text for id, text in versions.items() if id not in same})
+
+    def _unchanged(self, texts: Mapping[int, Item]) -> dict[int, Item]:
+        """Keeps the texts whose stored items still open in the same way."""
+        stored = samples.openings(self._workspace.db, texts, _MOST_CHARACTERS)
+        return {id: texts[id] for id, now in stored.items() if opening(now) == opening(texts[id])}
 
     def embed(self, model: str, texts: list[str]) -> dict[str, NDArray[np.float16]]:
         """Runs the model, fetching it first if need be, and records how that went. Raises SourceError."""

@@ -16,9 +16,8 @@ from alertd.learning.model import Model, word_weights
 from alertd.text.ragged import Ints, ranges
 
 _SHARED_BY = 16  # a column that one model in so many weighs is quicker to keep dense
-_SIDES = (
-    np.complex64
-)  # It keeps a column's two weights together: the ranker's is the real part, and likeness the other.
+# A complex number keeps a column's two weights together: the ranker's is the real part, and that of likeness the other.
+_SIDES = np.complex64
 
 
 class Predictions(NamedTuple):
@@ -31,10 +30,10 @@ class Predictions(NamedTuple):
 
 
 class Weighed(NamedTuple):
-    """Says what some terms weigh with some models."""
+    """Says what the terms of some items weigh, each item with one model."""
 
-    cells: Ints
-    terms: Ints
+    pairs: Ints  # This numbers the pair of an item and a model,
+    terms: Ints  # and this is the place of the term among those of all items.
     weights: Floats
 
 
@@ -71,21 +70,21 @@ class ModelStack:
         return Predictions(scores, probabilities, probabilities >= alert, probabilities >= ask)
 
     def weigh(self, bounds: Ints, columns: Ints, rows: Ints, positions: Ints) -> Weighed:
-        """Weighs the columns of some items, which lie between `bounds`, in the cells of these rows and models."""
+        """Weighs terms for each pair of a row and a model's position. A row's `columns` lie between its `bounds`."""
         count = len(self.models)
         held, places = self._shared.find(columns)
         starts = held.searchsorted(bounds)
-        cells, chosen = ranges(starts[rows], starts[rows + 1] - starts[rows])
-        shared = self._shared_weights.take((places * count).take(chosen) + positions.take(cells))
+        pairs, chosen = ranges(starts[rows], starts[rows + 1] - starts[rows])
+        shared = self._shared_weights.take((places * count).take(chosen) + positions.take(pairs))
 
         numbers = np.full((len(bounds) - 1) * count, -1, np.int32)
         numbers[rows * count + positions] = np.arange(len(rows))
         entries, rare_positions, rare = self._rare_weights_of(columns)
         firsts = np.arange(0, len(numbers), count).repeat(bounds[1:] - bounds[:-1])
-        rare_cells = numbers.take(firsts.take(entries) + rare_positions)
-        kept = (rare_cells >= 0).nonzero()[0]
+        rare_pairs = numbers.take(firsts.take(entries) + rare_positions)
+        kept = (rare_pairs >= 0).nonzero()[0]
         return Weighed(
-            np.concatenate([cells, rare_cells[kept]]),
+            np.concatenate([pairs, rare_pairs[kept]]),
             np.concatenate([held.take(chosen), entries[kept]]),
             word_weights(np.concatenate([shared, rare[kept]]).view(np.float32).reshape(-1, 2)),
         )

@@ -1,4 +1,4 @@
-"""Runs many tasks at once, a thread each, and lines up what they bring for the one thread that stores it."""
+"""Runs many tasks at once on threads, and lines up what they bring for the one thread that stores it."""
 
 import threading
 import time
@@ -28,6 +28,8 @@ class Task(Generic[T]):
 
 @dataclass(eq=False, slots=True)
 class _Turn(Generic[T]):
+    """Stands for one run of a task, and equals no other."""
+
     task: Task[T]
 
 

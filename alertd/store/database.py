@@ -209,8 +209,11 @@ class Database:
         if found < FORMAT:
             from alertd.store.migrations import migrations
 
+            # A migration sorts whole tables, which must not happen in memory. The next write connects anew.
+            self._connect(None).execute("PRAGMA temp_store = FILE")
             with self.write():
                 migrations.apply(self.tables)
+            self._connections.pop(None).close()
 
     def _explained(self, error: sqlite3.Error) -> Exception:
         fault = _OUTSIDE_FAULTS.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)

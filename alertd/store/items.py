@@ -78,6 +78,7 @@ def update(db: Database, items: Sequence[StoredItem]) -> None:
     sql = """UPDATE items SET edited_at = ?, publisher = ?, found_for = ?, found_by = ?, language = ?, url = ?,
     guid = ?, author = ?, tags = ?, title = ?, text = ? WHERE id = ?"""
     db.execute_many(sql, ((time.time(), *_content(stored)) for stored in items))
+    db.execute_many("DELETE FROM sentence_vectors WHERE item_id = ?", ([stored.id] for stored in items))
 
 
 def _content(stored: StoredItem) -> tuple[Any, ...]:

@@ -100,6 +100,15 @@ def test_a_new_process_runs_the_model_only_on_voted_texts_that_have_changed(defa
     assert {text for text, _ in embedded} == {opening(voted.item), "jaguar"}
 
 
+def test_an_edit_while_the_model_runs_leaves_no_vector_of_the_old_text(default_model, jaguar_app, monkeypatch):
+    app, old = jaguar_app(), Item("https://a.example/1", "Jaguar cubs born")
+    new, sentences = replace(old, title="Jaguar recalls its cars"), Sentences(app)
+    [id], real = [decision.item_id for decision in app.ingest([old], "wire")], sentences.embed
+    monkeypatch.setattr(sentences, "embed", lambda *asked: (app.ingest([new], "wire"), real(*asked))[1])
+    sentences.of_stored(default_model, {id: old})
+    assert (Sentences(app).of_versions(default_model, {id: new})[id] == embed(default_model, [new.title])[0]).all()
+
+
 @pytest.mark.parametrize("more", ['[learning]\nembeddings = "none"', 'language = "de"'])
 def test_words_alone_serve_when_asked_for_and_in_other_languages(default_model, jaguar_app, news, embedded, more):
     news.teach(app := jaguar_app(more), days=2, others=2)

@@ -59,8 +59,8 @@ channels = [  # first
     "inline over several lines": """\
 [users.ana]
 email = "ana@example.org"   # trailing
-# first
 topics = {
+  # first
   oil = { query = "oil" },
   gold = { query = "gold", },
 }
@@ -97,7 +97,7 @@ def test_any_text_stays_a_name_or_a_value_in_any_layout(layout, name, query):
     topics |= {f"x{name}": {"query": query, "paused": True}, f"new{name}": {"query": query, "sources": ["a", query]}}
     expected["users"]["ana"]["timezone"] = "UTC"
     assert tomli.loads(str(document)) == expected
-    assert "# first" in str(document) and "   # trailing" in str(document)
+    assert str(document).count("# first") == 1 and "   # trailing" in str(document)
 
     document = TomlDocument(str(document))
     document.remove((*TOPICS, "gold"))

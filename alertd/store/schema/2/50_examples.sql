@@ -29,8 +29,3 @@ CREATE TABLE sentence_model_failures (
 
 -- Vectors are now made in another way, so the old ones cannot stand beside the new.
 DELETE FROM sentence_vectors;
-
-CREATE TRIGGER sentence_vectors_follow_edits AFTER UPDATE OF title, text ON items
-BEGIN
-    DELETE FROM sentence_vectors WHERE item_id = new.id;
-END;
