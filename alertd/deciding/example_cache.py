@@ -15,7 +15,7 @@ from alertd.store import items, samples
 from alertd.store.database import Database
 from alertd.text.tokens import tokenize
 
-_MOST_VECTORS = 8000
+_MOST_VECTORS = 5000
 _MOST_MATCHES = 100_000
 _WORTH_A_MATCHER = 10  # items
 

@@ -13,7 +13,7 @@ from alertd.query.patterns import patterns
 from alertd.query.tree import Term
 from alertd.text.words import chunk_words, spaced, word_places
 
-_LONGEST_REMEMBERED, _MOST_REMEMBERED, _MOST_DEMANDS = 40, 30_000, 100
+_LONGEST_REMEMBERED, _MOST_REMEMBERED, _MOST_DEMANDS = 40, 20_000, 100
 _STRETCH = re.compile(r".{1,400}\S*", re.DOTALL)
 
 _Keys = tuple[str, ...]  # of one word
