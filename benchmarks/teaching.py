@@ -57,7 +57,9 @@ def main() -> None:
         teach(app, stream, STORED, options.topics)
         figures["first_fits_s"] = seconds(app.decider.refit)
         polls = [list(islice(stream, POLL)) for _ in range(options.items // POLL)]
+        started = time.perf_counter()
         figures["items_a_second"] = round(options.items / seconds(lambda: [app.ingest(one, "wire") for one in polls]))
+        figures["items_a_second_by_the_clock"] = round(options.items / (time.perf_counter() - started))
         examples, topic = list(islice(stream, options.examples)), app.roster.topic("u0", "t1")
         figures["teach_s"] = seconds(lambda: app.teach("u0", "t0", examples))
         figures["next_poll_s"] = seconds(lambda: app.ingest(islice(stream, POLL), "wire"))
