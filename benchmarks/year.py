@@ -12,6 +12,7 @@ import multiprocessing
 import random
 import re
 import socket
+import statistics
 import tempfile
 import threading
 import time
@@ -95,7 +96,7 @@ def main() -> None:
     server = ThreadingHTTPServer(("127.0.0.1", 0), Feeds)
     server.items, server.day, server.asked = read_items(options.corpus), context.Value("q", 1, lock=False), set()
     threading.Thread(target=server.serve_forever, daemon=True).start()
-    peaks, votes, chance = [0.0] * -(-options.days // 30), 0, random.Random(0)
+    months, votes, chance = [[] for _ in range(0, options.days, 30)], 0, random.Random(0)
     with tempfile.TemporaryDirectory() as folder:
         config = write_config(Path(folder), queries, server.server_port)
         (process := context.Process(target=run_daemon, args=(config, server.day))).start()
@@ -107,7 +108,7 @@ def main() -> None:
                     assert process.is_alive()
                     time.sleep(0.05)
                 for _ in range(3):
-                    peaks[day // 30] = max(peaks[day // 30], megabytes(psutil.Process(process.pid)))
+                    months[day // 30].append(megabytes(psutil.Process(process.pid)))
                     time.sleep(0.2)
                 votes += vote(Path(folder, "data", "mail"), chance)
                 server.asked.clear()
@@ -118,7 +119,8 @@ def main() -> None:
         with Alertd.open(config) as app:
             counts = {name: app.db.value(f"SELECT count(*) FROM {name}") for name in ("items", "models")}
             counts["models_with_sentences"] = app.db.value("SELECT count(*) FROM models WHERE embeddings != ''")
-    print(json.dumps({"peak_mb_by_month": list(map(round, peaks)), "votes": votes, **counts}))
+    peaks, medians = ([round(pick(month)) for month in months] for pick in (max, statistics.median))
+    print(json.dumps({"peak_mb_by_month": peaks, "median_mb_by_month": medians, "votes": votes, **counts}))
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ from alertd.text.ragged import Ints
 
 _MOST_TERMS = 40_000
 _SPARE_DIRECTIONS, _POWER_STEPS = 10, 4
+_LEAST_SHARE = 1e-6  # A direction that is weaker than this beside the first is only rounding.
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,19 +43,25 @@ def fit_lsa(terms: csr_array) -> Lsa | None:
     # Squared, so that components form around subjects and not around styles of writing.
     columns, idf = columns[kept], (np.log(terms.shape[0] / counts[kept]) ** 2).astype(np.float32)
     weighted = _weighted(terms, ColumnSet(columns), idf)
-    directions = _main_directions(weighted, RECIPE.lsa_components + 1)
-    # The first direction is only what all items share.
-    basis = np.ascontiguousarray(directions[1:].T, np.float32)
+    basis = _main_directions(weighted, RECIPE.lsa_components)
     return Lsa(columns, idf, basis, (weighted @ basis).mean(axis=0))
 
 
 def _main_directions(rows: csr_array, count: int) -> Floats:
-    """Runs a randomised SVD. scikit-learn has one, but a daemon would keep all its modules in memory just for that."""
-    probes = np.random.RandomState(0).normal(size=(rows.shape[0], count + _SPARE_DIRECTIONS)).astype(np.float32)
+    """Returns a column for each main direction but the first, which is only what all items share.
+
+    This is a randomised SVD. scikit-learn has one, but a daemon would keep all its modules in memory just for that.
+    """
+    probes = np.random.RandomState(0).normal(size=(rows.shape[0], count + 1 + _SPARE_DIRECTIONS)).astype(np.float32)
     for _ in range(_POWER_STEPS):
         probes = np.linalg.qr(rows @ (rows.T @ probes)).Q
-    span = np.linalg.qr(rows.T @ probes).Q
-    directions: Floats = np.linalg.svd(rows @ span, full_matrices=False).Vh[:count] @ span.T
+    # Only small matrices are decomposed, since NumPy would hold several double-precision copies of the long one.
+    span = rows.T @ probes
+    scores = rows @ span
+    squares, axes = np.linalg.eigh(probes.T.astype(float) @ scores)
+    to_unit = axes / np.sqrt(np.maximum(squares, squares[-1] * _LEAST_SHARE + 1e-12))
+    mixes = to_unit @ np.linalg.svd(scores @ to_unit, full_matrices=False).Vh[1 : count + 1].T
+    directions: Floats = span @ mixes.astype(np.float32)
     return directions
 
 
