@@ -1,5 +1,6 @@
 """Runs alertd for good, as APScheduler jobs. Which polls and digests are due is kept in the database."""
 
+import gc
 import logging
 import signal
 import time
@@ -29,6 +30,7 @@ TICK_SECONDS = 2
 SETTLE_SECONDS = 0.5
 TRIM_SECONDS = 30
 WORDS_SECONDS = 7 * 86400  # Most words are met once, and a year of them would fill the lexicon to its limit.
+COLLECT_SECONDS = 3600  # Python seldom looks for cycles among old objects, and one cycle may hold a whole lexicon.
 PRUNE_SECONDS = 3600
 OVERLAPPING_TICKS = 8  # a stalled server keeps its tick busy, and later ticks go on without it
 REPEAT_ERROR_SECONDS = 600
@@ -45,7 +47,7 @@ class Daemon:
         self._logged: dict[str, float] = {}
         self._stamps = app.roster.config.stamps()
         self._running = app.lock("daemon")
-        self._words_since = time.time()
+        self._words_since = self._collected_at = time.time()
 
     def run(self) -> None:
         """Runs until SIGTERM or Ctrl-C. Work in hand is committed or left for the next start."""
@@ -130,6 +132,9 @@ class Daemon:
         if abs(time.time() - self._words_since) > WORDS_SECONDS:
             forget_words()
             self._words_since = time.time()
+        if abs(time.time() - self._collected_at) > COLLECT_SECONDS:
+            gc.collect()
+            self._collected_at = time.time()
         self._app.db.shrink_cache()
         runtime.give_back_free_memory()
 

@@ -80,7 +80,9 @@ def vote(maildir: Path, chance: random.Random) -> int:
             links += re.findall(r'href="([^"]+/v/[^"]+)"', mail.get_payload(1).get_payload(decode=True).decode())
             box.remove(key)
     chosen = chance.sample(links, min(len(links), VOTES_A_DAY))
-    assert all(urllib3.request("POST", link, retries=False).status < 400 for link in chosen)
+    # A kept connection would look a day old to the server, which may close it just as it is used.
+    answers = (urllib3.request("POST", link, headers={"Connection": "close"}, retries=False) for link in chosen)
+    assert all(answer.status < 400 for answer in answers)
     return len(chosen)
 
 

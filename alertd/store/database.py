@@ -32,6 +32,7 @@ _PRAGMAS = (
     "wal_autocheckpoint = 0",
     f"journal_size_limit = {_LOG_BYTES}",
 )
+_READER_PRAGMAS = ("cache_size = -500",)  # A daemon has dozens of readers, and the system caches the file anyway.
 _WRITER_PRAGMAS = (
     "cache_size = -40000",  # This is in KB. A batch's decisions touch a page for each topic.
     "temp_store = MEMORY",  # A statement that inserts many rows first saves each page that it changes.
@@ -186,7 +187,7 @@ class Database:
                 self.path, BUSY_SECONDS, isolation_level=None, check_same_thread=False, cached_statements=48
             )
             connection.row_factory = sqlite3.Row
-            for pragma in _PRAGMAS if owner else (*_PRAGMAS, *_WRITER_PRAGMAS):
+            for pragma in (*_PRAGMAS, *(_READER_PRAGMAS if owner else _WRITER_PRAGMAS)):
                 connection.execute(f"PRAGMA {pragma}")
         except sqlite3.Error as error:
             raise self._explained(error) from None
