@@ -65,7 +65,7 @@ class Decider:
             del assessments[key]
         item_ids = {row: one.id for row, one in enumerate(batch.stored) if not one.backlog}
         rulings = [Ruling(id, item_ids[row], one) for (row, id), one in assessments.items() if row in item_ids]
-        # Two sorts by a number take a third of the time of one by both.
+        # Two sorts by a number are quicker than one by both.
         rulings.sort(key=itemgetter(1))
         rulings.sort(key=itemgetter(0))
 

@@ -26,8 +26,10 @@ def fit_ranker(spec: str, X: csr_array, y: ArrayLike, sample_weight: ArrayLike) 
     if not X.nnz or not learnable(truth).all() or not len(columns := _chosen_columns(setup, X, truth)):
         return ClassifierRanker(lambda new: np.zeros(new.shape[0]))
 
+    column_set = ColumnSet(columns)
+
     def vectors(matrix: csr_array) -> csr_array:
-        chosen = narrow(ColumnSet(columns).select(matrix))
+        chosen = narrow(column_set.select(matrix))
         binary = setup.features.weighting == "binary"
         return reweigh(chosen, "binary", METHODS[setup.classifier].unit_length) if binary else chosen
 
